@@ -8,6 +8,7 @@ from afterdraw.cli import (
     auditing,
     demo,
     estimate,
+    experiment,
     export,
     importing,
     invite,
@@ -36,6 +37,7 @@ app.command()(estimate.estimate)
 app.command()(plan.plan)
 app.command("import")(importing.import_file)
 app.command()(export.export)
+app.command()(experiment.experiment)
 for command in (auditing.log, auditing.verify, auditing.witness):
     app.command()(command)
 
