@@ -1,7 +1,54 @@
 """Semi-supervised reinforcement learning. It needs the extra `rl`."""
 
+from afterdraw.rl.agents import Agent, Planner
+from afterdraw.rl.askers import Asker, OnChange, OnDoubt, either
 from afterdraw.rl.episodes import Episode, Label
-from afterdraw.rl.estimator import Features, RewardEstimator
+from afterdraw.rl.estimator import Features, RewardEstimator, SemiSupervisedEstimator
+from afterdraw.rl.features import general_features
+from afterdraw.rl.learned import LearnedReward
+from afterdraw.rl.loop import play, train
+from afterdraw.rl.methods import (
+    BellmanUpdates,
+    Corrected,
+    IgnoreUnlabelled,
+    Method,
+    ModelBased,
+    Proxy,
+    ReturnEstimate,
+    StepEstimate,
+)
+from afterdraw.rl.qlearning import QLearner
+from afterdraw.rl.simulated import SimulatedRater
+from afterdraw.rl.stream import Stream
 from afterdraw.rl.wrapper import NoFeedback, SemiSupervised
 
-__all__ = ["Episode", "Features", "Label", "NoFeedback", "RewardEstimator", "SemiSupervised"]
+__all__ = [
+    "Agent",
+    "Asker",
+    "BellmanUpdates",
+    "Corrected",
+    "Episode",
+    "Features",
+    "IgnoreUnlabelled",
+    "Label",
+    "LearnedReward",
+    "Method",
+    "ModelBased",
+    "NoFeedback",
+    "OnChange",
+    "OnDoubt",
+    "Planner",
+    "Proxy",
+    "QLearner",
+    "ReturnEstimate",
+    "RewardEstimator",
+    "SemiSupervised",
+    "SemiSupervisedEstimator",
+    "SimulatedRater",
+    "StepEstimate",
+    "Stream",
+    "either",
+    "general_features",
+    "play",
+    "train",
+]

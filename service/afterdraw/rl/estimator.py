@@ -1,6 +1,6 @@
 """Learning rewards from labels, by Bayesian linear regression."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -20,7 +20,15 @@ class RewardEstimator:
 
     def __init__(self, features: Features, prior: float = 10, noise: float = 0.1) -> None:
         self.features, self._prior, self._noise = features, prior, noise
+        self.labels = 0
+        """How many it has been fitted to."""
+        self._latest: tuple[Episode, Floats] | None = None
         self._begin(0)
+
+    def update(self, episode: Episode, labels: Sequence[Label]) -> None:
+        """Take the episode just played, and the labels just in."""
+        for label in labels:
+            self.fit(label)
 
     def fit(self, label: Label) -> None:
         rows = self._rows(label.episode)
@@ -31,8 +39,14 @@ class RewardEstimator:
             targets = label.rewards
         self._precision = self._precision + rows.T @ rows / self._noise**2
         self._evidence = self._evidence + rows.T @ targets / self._noise**2
-        self._covariance = np.linalg.inv(self._precision)
-        self.weights = self._covariance @ self._evidence
+        self.labels += 1
+        self._solve()
+
+    def forget(self) -> None:
+        """Doubt everything again, as after a change of context. The weights stay as a guess."""
+        self._precision = np.zeros_like(self._precision)
+        self._evidence = self._prior_precision() @ self.weights
+        self._solve()
 
     def rewards(self, episode: Episode) -> Floats:
         return self._rows(episode) @ self.weights
@@ -43,7 +57,11 @@ class RewardEstimator:
         return float(np.sqrt(max(total @ self._covariance @ total, 0)))
 
     def _rows(self, episode: Episode) -> Floats:
-        rows = self.features(episode)
+        if self._latest is None or self._latest[0] is not episode:
+            self._latest = episode, np.asarray(self.features(episode), dtype=float)
+        rows = self._latest[1]
+        if rows.ndim != 2 or len(rows) != len(episode):
+            raise ValueError(f"Features are one row a step: {len(episode)} rows, not {rows.shape}.")
         if not len(self.weights):
             self._begin(rows.shape[1])
         return rows
@@ -51,5 +69,40 @@ class RewardEstimator:
     def _begin(self, size: int) -> None:
         self.weights: Floats = np.zeros(size)
         self._evidence: Floats = np.zeros(size)
-        self._precision: Floats = np.eye(size) / self._prior**2
-        self._covariance = np.linalg.inv(self._precision)
+        self._precision: Floats = np.zeros((size, size))
+        self._covariance: Floats = np.eye(size) * self._prior**2
+
+    def _prior_precision(self) -> Floats:
+        return np.eye(len(self.weights)) / self._prior**2
+
+    def _solve(self) -> None:
+        self._covariance = np.linalg.inv(self._prior_precision() + self._precision)
+        self.weights = self._covariance @ self._evidence
+
+
+class SemiSupervisedEstimator(RewardEstimator):
+    """Also learns from unlabelled episodes which way the weights are likely to point.
+
+    This is principal-component regression made soft: the prior is wide along the directions that
+    episodes take, and a share `floor` of its variance is left for all directions alike.
+    """
+
+    def __init__(
+        self, features: Features, prior: float = 10, noise: float = 0.1, floor: float = 0.1
+    ) -> None:
+        super().__init__(features, prior, noise)
+        self._floor = floor
+        self._unread: list[Floats] = []
+        self._scatter: Floats = np.zeros(())
+
+    def update(self, episode: Episode, labels: Sequence[Label]) -> None:
+        self._unread.append(self._rows(episode).mean(axis=0))
+        super().update(episode, labels)
+
+    def _prior_precision(self) -> Floats:
+        size = len(self.weights)
+        means, self._unread = np.reshape(self._unread, (len(self._unread), size)), []
+        self._scatter = self._scatter + means.T @ means
+        shape = self._scatter * size / (np.trace(self._scatter) or 1)
+        variance = (1 - self._floor) * shape + self._floor * np.eye(size)
+        return np.linalg.inv(variance * self._prior**2)

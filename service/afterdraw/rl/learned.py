@@ -1,0 +1,48 @@
+"""A learned reward for agents from other libraries."""
+
+from copy import deepcopy
+from typing import Any
+
+import gymnasium
+
+from afterdraw.rl.askers import Asker
+from afterdraw.rl.episodes import Episode
+from afterdraw.rl.estimator import RewardEstimator
+from afterdraw.rl.wrapper import Action, Observation, SemiSupervised
+
+
+class LearnedReward(gymnasium.Wrapper[Observation, Action, Observation, Action]):
+    """`step` gives the estimator's reward, which is 0 until the first label.
+
+    After each episode it asks if `ask` says so, and fits the labels that are in. A step is scored
+    alone, so its features must not look at the steps around it.
+    """
+
+    def __init__(
+        self,
+        env: SemiSupervised[Observation, Action],
+        estimator: RewardEstimator,
+        ask: Asker | None = None,
+    ) -> None:
+        if not isinstance(env, SemiSupervised):
+            raise TypeError("Put LearnedReward directly around a SemiSupervised environment.")
+        super().__init__(env)
+        self.estimator, self._hidden, self._ask = estimator, env, ask
+        self._before: Observation | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._before = deepcopy(observation)
+        return observation, info
+
+    def step(self, action: Action) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        observation, _, terminated, truncated, info = self.env.step(action)
+        if (terminated or truncated) and (episode := self._hidden.episode):
+            if self._ask and self._ask(episode):
+                self._hidden.request()
+            self.estimator.update(episode, self._hidden.labels())
+        step = Episode([self._before, observation], [action], terminated)
+        self._before = deepcopy(observation)
+        return observation, float(self.estimator.rewards(step)[0]), terminated, truncated, info
