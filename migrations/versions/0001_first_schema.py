@@ -187,6 +187,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("stream_id", "idx"),
     )
     op.create_table(
+        "requests",
+        sa.Column("stream_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("decision", sa.BigInteger(), nullable=False),
+        sa.Column("time", sa.BigInteger(), nullable=False),
+        sa.Column("idx", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("stream_id", "number"),
+    )
+    op.create_index("requests_by_decision", "requests", ["stream_id", "decision"], unique=True)
+    op.create_index(
+        "requests_unqueued",
+        "requests",
+        ["stream_id", "decision"],
+        sqlite_where=sa.text("requests.idx IS NULL"),
+        postgresql_where=sa.text("requests.idx IS NULL"),
+    )
+    op.create_table(
         "rubrics",
         sa.Column("stream_id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),
@@ -217,6 +234,7 @@ def upgrade() -> None:
         sa.Column("lease_seconds", sa.Integer(), nullable=False),
         sa.Column("second_share", sa.Double(), nullable=False),
         sa.Column("gold_share", sa.Double(), nullable=False),
+        sa.Column("requests_per_day", sa.Integer(), nullable=False),
         sa.Column("next_stream", sa.Text(), nullable=True),
         sa.Column("source", sa.SmallInteger(), nullable=False),
         sa.Column("keep_days", sa.Double(), nullable=True),
@@ -286,7 +304,7 @@ def upgrade() -> None:
     op.create_index(
         "tasks_waiting",
         "tasks",
-        ["stream_id", "decision"],
+        ["stream_id", "reason", "decision"],
         sqlite_where=sa.text("closed IS NULL"),
         postgresql_where=sa.text("closed IS NULL"),
     )

@@ -42,6 +42,12 @@ class Invalid(Problem):
     status = 422
 
 
+class TooMany(Problem):
+    """Past a budget. `retry_after` gives the seconds until it has room, if that is known."""
+
+    status = 429
+
+
 class Unavailable(Problem):
     """Overload or a database outage. The same request may simply be sent again."""
 

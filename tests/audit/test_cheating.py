@@ -54,8 +54,8 @@ class Server:
         self.unselected = [index for index, word in words if word > HALF]
         return self.add(draw)
 
-    def label(self, index, score=1, revision=1, event=0, time=NOW):
-        return self.add(e.Label(time, index, revision, event, 0, 0, 7, score, DIGEST))
+    def label(self, index, score=1, revision=1, event=0, time=NOW, reason=0):
+        return self.add(e.Label(time, index, revision, event, reason, 0, 7, score, DIGEST))
 
     def commit(self, number=ROUND):
         return self.add(e.Commitment(NOW, 0, *self.head(), number, CHAIN.fingerprint))
@@ -96,6 +96,13 @@ CHEATS = {
     "skips a range": (Server().draw().decide(5).draw(start=24), (), 6),
     "draws a range twice": (Server().draw().decide(1).draw(seed=b"\1" * 32), (), 6),
     "labels the unselected": (drawn(lambda s: s.label(s.unselected[0])), (), 8),
+    "invents a request": (drawn(lambda s: s.label(s.unselected[0], reason=1)), (), 8),
+    "calls a drawn label requested": (
+        drawn(lambda s: s.add(e.Request(NOW, s.selected[0])).label(s.selected[0], reason=1)),
+        (),
+        8,
+    ),
+    "logs a request before its draw": (Server().add(e.Request(NOW, 5)), (), 8),
     "labels twice": (drawn(lambda s: s.label(s.selected[0], 0).label(s.selected[0], 1, 2)), (), 8),
     "undoes late": (
         drawn(lambda s: s.label(s.selected[0], 0).label(s.selected[0], 1, 2, 1, NOW + 61 * 10**6)),

@@ -22,7 +22,7 @@ def rubric(kind, settings):
         ("choices", ABC | {"scores": [0, 0.5, 0.9]}, 0, [(["c", "b"], 0.5)], []),
         ("comparison", {}, ["x", "y"], [("first", 1), ("tie", 0.5), ("second", 0)], [1, {}]),
         ("comparison", {}, ["x"], [], ["first"]),
-        ("steps", {}, {"steps": [1, 2]}, [([True, False], 0.5)], [[True], [1, 0], []]),
+        ("steps", {}, {"steps": [1, 2]}, [([True, 0.5], 0.75)], [[True], [1, 2], ["1", 0], []]),
         ("steps", {}, {"frames": [1, 2, 3]}, [([True] * 3, 1)], [[True] * 2]),
         ("steps", {}, "no episode", [([False], 0)], [[]]),
     ],

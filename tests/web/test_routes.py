@@ -21,6 +21,7 @@ ROLES = {
     "POST /v1/invites": "owner",
     f"POST {S}/decisions": "learner",
     f"POST {S}/decisions/batch": "learner",
+    f"POST {S}/requests": "learner",
     f"POST {S}/reviews/next": "rater",
     f"POST {S}/reviews/{{id}}": "rater",
     f"POST {S}/reviews/{{id}}/skip": "rater",

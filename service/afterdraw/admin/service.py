@@ -22,6 +22,7 @@ from afterdraw.problems import SetupError, Unavailable
 from afterdraw.protocol import ProtocolError
 from afterdraw.protocol.beacon import load_chain
 from afterdraw.reports.monitor import Monitor
+from afterdraw.review.requests import queue_requests
 from afterdraw.sampling.beacons import BeaconDrawer
 from afterdraw.sampling.draws import Randomness, draw_all, local_randomness
 from afterdraw.sampling.policy import thresholds
@@ -83,7 +84,7 @@ def open_service(
             install_owner(store, owner_token)
         except Unavailable as problem:
             raise SetupError(f"Cannot open the database: {problem.__cause__}") from None
-        drawer = Worker(partial(draw_all, store, randomness), _DRAW_PAUSE_SECONDS, _SWEEP_SECONDS)
+        drawer = Worker(partial(_draw, store, randomness), _DRAW_PAUSE_SECONDS, _SWEEP_SECONDS)
         monitor = Worker(Monitor(store).look, _MONITOR_PAUSE_SECONDS, _SWEEP_SECONDS)
         store.listeners.append(lambda _, kind: (drawer if kind is DECISIONS else monitor).wake())
         deliverer = Deliverer(store, settings.webhook_networks)
@@ -98,6 +99,11 @@ def open_service(
         sequencer = Sequencer(store, thresholds, live_tokens, settings.max_queue_bytes)
         with closing(deliverer):
             yield Service(settings, store, sequencer, drawer, monitor, others, owner_token)
+
+
+def _draw(store: Store, randomness: Randomness) -> None:
+    draw_all(store, randomness)
+    queue_requests(store)
 
 
 def _owner_token(settings: Settings) -> str:

@@ -36,7 +36,8 @@ from afterdraw.sampling.policy import (
 from afterdraw.shapes import Shape, Time
 
 _RATE = "The floor: the least chance that any decision has of being reviewed."
-_COLUMNS = {"lease_seconds", "second_share", "gold_share", "keep_days", "keep_unselected_days"}
+_COLUMNS = {"lease_seconds", "second_share", "gold_share", "requests_per_day"}
+_COLUMNS |= {"keep_days", "keep_unselected_days"}
 _Days = Annotated[float | None, Field(gt=0, le=36_500)]
 
 
@@ -66,6 +67,9 @@ class _Settings(Shape):
     )
     gold_share: Share = Field(
         0.05, description="The share of a rater's tasks that are gold, if any is."
+    )
+    requests_per_day: Annotated[int, Field(ge=0, le=10**6)] = Field(
+        0, description="How many reviews the learner may ask for in any 24 hours."
     )
     next_stream: str | None = Field(
         None, description="The stream whose raters oversee these raters."

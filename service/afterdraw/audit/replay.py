@@ -40,6 +40,7 @@ class Replay:
         self._states, self._revisions = bytearray(), array("I")
         self._raters, self._times = array("I"), array("Q")
         self._first_open = 0
+        self._requested: set[int] = set()
         self.draws = self.erasures = 0
         self.unwitnessed: list[int] = []
         sightings = sorted(
@@ -59,6 +60,7 @@ class Replay:
             ("oversight", entries.Beacon): self._reveal,
             ("oversight", entries.Draw): self._draw,
             ("oversight", entries.Label): self._label,
+            ("oversight", entries.Request): self._request,
             ("oversight", entries.PeriodEnd): self._period_end,
             ("oversight", entries.Erasure): self._erasure,
         }
@@ -169,6 +171,11 @@ class Replay:
         self._drawn_size, self.draws = draw.end, self.draws + 1
         self._erased_undrawn = [span for span in self._erased_undrawn if span.stop > draw.end]
 
+    def _request(self, request: entries.Request) -> None:
+        require(request.decision < self._drawn_size, _LABELS, "its decision is not drawn yet")
+        require(request.decision not in self._requested, _LABELS, "it is a repeat")
+        self._requested.add(request.decision)
+
     def _label(self, label: entries.Label) -> None:
         known = (
             label.event <= max(Event)
@@ -180,8 +187,12 @@ class Replay:
         if label.reason == Reason.GOLD:
             return
         place = self.tallies.place_of(label.decision)
-        if place is None or label.reason == Reason.REQUESTED:
-            raise Failed(_LABELS, f"decision {label.decision} was neither selected nor requested")
+        if label.reason == Reason.REQUESTED:
+            asked = label.decision in self._requested and place is None
+            require(asked, _LABELS, f"decision {label.decision} was selected, or not requested")
+            return
+        if place is None:
+            raise Failed(_LABELS, f"decision {label.decision} was not selected")
         if label.reason != Reason.DRAWN:
             return
         state = self._states[place]

@@ -19,6 +19,9 @@ ReviewsPerDay = Annotated[
     float | None, typer.Option(help="Raise the rate as needed to give this many; 0 stops that.")
 ]
 MaxRate = Annotated[float | None, typer.Option(help="The cap for --reviews-per-day.")]
+RequestsPerDay = Annotated[
+    int | None, typer.Option(help="How many reviews the learner may ask for in a day.")
+]
 SettingsFile = Annotated[
     Path | None,
     typer.Option(help="A JSON file with any other settings, such as boosts and alarms."),
@@ -65,13 +68,20 @@ def create(
     rubric: RubricFile = None,
     reviews_per_day: ReviewsPerDay = None,
     max_rate: MaxRate = None,
+    requests_per_day: RequestsPerDay = None,
     settings: SettingsFile = None,
     data: Data = folder.DEFAULT,
     as_json: AsJson = False,
 ) -> None:
     """Make a stream."""
     body = _body(
-        settings, rubric, name=name, rate=rate, reviews_per_day=reviews_per_day, max_rate=max_rate
+        settings,
+        rubric,
+        name=name,
+        rate=rate,
+        reviews_per_day=reviews_per_day,
+        max_rate=max_rate,
+        requests_per_day=requests_per_day,
     )
     _print(connect(data).call("POST", "/v1/streams", body), as_json)
 
@@ -83,12 +93,20 @@ def change(
     rubric: RubricFile = None,
     reviews_per_day: ReviewsPerDay = None,
     max_rate: MaxRate = None,
+    requests_per_day: RequestsPerDay = None,
     settings: SettingsFile = None,
     data: Data = folder.DEFAULT,
     as_json: AsJson = False,
 ) -> None:
     """Change a stream's settings, for decisions from now on."""
-    body = _body(settings, rubric, rate=rate, reviews_per_day=reviews_per_day, max_rate=max_rate)
+    body = _body(
+        settings,
+        rubric,
+        rate=rate,
+        reviews_per_day=reviews_per_day,
+        max_rate=max_rate,
+        requests_per_day=requests_per_day,
+    )
     _print(connect(data, name).call("PATCH", "", body), as_json)
 
 

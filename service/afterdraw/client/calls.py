@@ -23,7 +23,7 @@ T = TypeVar("T")
 Reply = httpx.Response | httpx.TransportError | None
 Call = Generator[httpx.Request | float, Reply, T]
 
-_PASSING = (429, 502, 503, 504)
+_PROBLEM = "application/problem+json"
 _WAIT_SECONDS = 20
 _TIMEOUT = httpx.Timeout(60, connect=10).as_dict()
 
@@ -52,6 +52,13 @@ class Reader:
     consumer: str | None
     file: Path | None
     follow: bool
+
+
+def _is_passing(reply: httpx.Response) -> bool:
+    """A proxy's 429 passes. The service's own means that a budget is spent."""
+    if reply.status_code == 429:
+        return bool(reply.headers.get("content-type") != _PROBLEM)
+    return reply.status_code in (502, 503, 504)
 
 
 def stream_path(name: str) -> str:
@@ -101,7 +108,7 @@ class Calls:
         deadline = None
         while True:
             reply = yield request
-            if isinstance(reply, httpx.Response) and reply.status_code not in _PASSING:
+            if isinstance(reply, httpx.Response) and not _is_passing(reply):
                 return self.read(reply)
             asked = (
                 reply.headers.get("retry-after", "") if isinstance(reply, httpx.Response) else ""
@@ -122,7 +129,7 @@ class Calls:
 
     def read(self, response: httpx.Response) -> Any:
         kind, status = response.headers.get("content-type"), response.status_code
-        if kind == "application/problem+json":
+        if kind == _PROBLEM:
             raise Refused(status, response.json())
         if response.is_success and kind == "text/plain; charset=utf-8":
             return response.text
@@ -167,6 +174,15 @@ class Calls:
         if failures:
             raise NotRecorded(failures)
         return receipts
+
+    def request_review(self, decision_id: str) -> Call[bool]:
+        try:
+            yield from self.send("POST", "requests", {"decision_id": decision_id})
+        except Refused as refusal:
+            if refusal.status != 429:
+                raise
+            return False
+        return True
 
     def reader(
         self, feed: str, after: str | None, file: str | Path | None, follow: bool, **query: Any

@@ -68,6 +68,10 @@ class Client:
         """Raises NotRecorded for any that are refused, after committing the rest."""
         return self.run(self.calls.record_many(list(map(encode, decisions))))
 
+    def request_review(self, decision_id: str) -> bool:
+        """Ask for a recorded decision to be rated. False if the stream's budget is spent."""
+        return self.run(self.calls.request_review(decision_id))
+
     def buffered(self, max_bytes: int = 32 * 2**20, timeout: float | None = None) -> Recorder:
         """For high rates. When it is full, `record` blocks, for at most `timeout` seconds."""
         return Recorder(lambda batch: self.run(self.calls.record_many(batch)), max_bytes, timeout)
@@ -180,6 +184,9 @@ class AsyncClient:
 
     async def record_many(self, decisions: Iterable[Mapping[str, Any]]) -> list[Receipt]:
         return await self.run(self.calls.record_many(list(map(encode, decisions))))
+
+    async def request_review(self, decision_id: str) -> bool:
+        return await self.run(self.calls.request_review(decision_id))
 
     def labels(
         self,

@@ -27,6 +27,7 @@ metadata = MetaData()
 # A query must spell these just so, for the planner to use the indexes that they define.
 LOW_SCORE = "score < 0.5"
 EXTRA_TASK = "reason >= 2"  # second ratings and gold
+UNQUEUED = "requests.idx IS NULL"
 
 
 def _key(name: str, type_: Any) -> Column[Any]:
@@ -82,6 +83,7 @@ streams = Table(
     _required("lease_seconds", Integer),
     _required("second_share", Double),
     _required("gold_share", Double),
+    _required("requests_per_day", Integer),
     Column("next_stream", Text),
     _required("source", SmallInteger),
     Column("keep_days", Double),
@@ -169,6 +171,16 @@ commitments = _of_stream(
     _required("due", BigInteger),
 )
 
+requests = _of_stream(
+    "requests",
+    _key("number", BigInteger),
+    _required("decision", BigInteger),
+    _required("time", BigInteger),
+    Column("idx", BigInteger),  # in the oversight log, once the decision is drawn
+    Index("requests_by_decision", "stream_id", "decision", unique=True),
+    _partial_index("requests_unqueued", ["decision"], UNQUEUED),
+)
+
 tasks = _of_stream(
     "tasks",
     _key("id", Text),  # random, so that it tells the rater nothing
@@ -184,7 +196,7 @@ tasks = _of_stream(
     Column("closed", BigInteger),  # by this entry of the oversight log
     Column("retracted", BigInteger),  # by this one
     Index("tasks_by_decision", "stream_id", "decision"),
-    _partial_index("tasks_waiting", ["decision"], "closed IS NULL"),
+    _partial_index("tasks_waiting", ["reason", "decision"], "closed IS NULL"),
     _partial_index("tasks_held", ["rater"], "closed IS NULL AND rater IS NOT NULL"),
     _partial_index("tasks_answered", ["rater", "answered"], "answered IS NOT NULL"),
     _partial_index("tasks_extra", ["reason", "closed"], EXTRA_TASK),

@@ -35,6 +35,7 @@ class Kind(IntEnum):
     COMMITMENT = 0x44
     BEACON = 0x45
     ERASURE = 0x46
+    REQUEST = 0x47
 
 
 class Source(IntEnum):
@@ -157,7 +158,15 @@ class Erasure(NamedTuple):
     scope: int
 
 
-Entry = Policy | Rubric | Decision | Draw | Label | PeriodEnd | Commitment | Beacon | Erasure
+class Request(NamedTuple):
+    """The learner asked for a review of this decision, which has since been drawn."""
+
+    time: int
+    decision: int
+
+
+OfDecisions = Policy | Rubric | Decision
+Entry = OfDecisions | Draw | Label | PeriodEnd | Commitment | Beacon | Erasure | Request
 _E = TypeVar("_E", bound=Entry)
 
 _LAYOUTS: dict[Any, tuple[Kind, struct.Struct]] = {
@@ -170,6 +179,7 @@ _LAYOUTS: dict[Any, tuple[Kind, struct.Struct]] = {
     Commitment: (Kind.COMMITMENT, struct.Struct(">BBQQQ32sQ32s")),
     Beacon: (Kind.BEACON, struct.Struct(">BBQQ48s")),
     Erasure: (Kind.ERASURE, struct.Struct(">BBQQQB")),
+    Request: (Kind.REQUEST, struct.Struct(">BBQQ")),
 }
 _TYPES = {bytes([VERSION, kind]): cls for cls, (kind, _) in _LAYOUTS.items()}
 _DECISION_PREFIX = bytes([VERSION, Kind.DECISION])

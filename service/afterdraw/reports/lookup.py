@@ -16,7 +16,7 @@ from afterdraw.review.labels import history, stands
 
 _PREVIEW_BYTES = 200_000
 
-Fate = Literal["undrawn", "not_selected", "waiting", "abandoned", "labelled"]
+Fate = Literal["undrawn", "not_selected", "requested", "waiting", "abandoned", "labelled"]
 
 
 class LowRated(NamedTuple):
@@ -87,6 +87,8 @@ def look_up(connection: Connection, stream: Stream, decision_id: str) -> Record:
     if task is None:
         drawn = row.idx < OVERSIGHT.head(connection, stream).drawn_size
         fate = "not_selected" if drawn else "undrawn"
+    elif task.reason == Reason.REQUESTED:
+        fate = "requested" if task.closed is None else "not_selected"
     else:
         fate = "waiting" if task.closed is None else "labelled" if reviews else "abandoned"
     probability, content = probability_of(header.threshold), jsontext.load(row.content)

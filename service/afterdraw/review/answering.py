@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sqlalchemy import Row, func, insert, select, text
+from sqlalchemy import Row, func, insert, select
 
 from afterdraw import jsontext
-from afterdraw.db.tables import EXTRA_TASK, skips, tasks
+from afterdraw.db.tables import skips, tasks
 from afterdraw.log.logs import OVERSIGHT
 from afterdraw.log.store import Store, Transaction
 from afterdraw.log.stream import Stream
@@ -113,7 +113,7 @@ def _close(
     log.head["labelled"] += 1
     settings = queue.review_settings(connection, stream)
     if queue.chance() < settings.second_share:
-        waiting = select(func.count()).select_from(tasks).where(text(EXTRA_TASK))
+        waiting = select(func.count()).select_from(tasks)
         waiting = waiting.filter_by(stream_id=stream.id, closed=None, reason=Reason.SECOND.value)
         if connection.execute(waiting).scalar_one() < _MOST_SECOND_RATINGS:
             again = {"decision": task.decision, "created": log.time, "barred": task.rater}

@@ -59,13 +59,9 @@ def erase_range(
             of_stream.where(tasks.c.decision.in_(numbers), tasks.c.reason == Reason.GOLD.value)
         )
     ]
-    if scope == Scope.ALL:
-        in_range = (
-            tasks.c.decision >= start,
-            tasks.c.decision < end,
-            tasks.c.reason != Reason.GOLD.value,
-        )
-        found += connection.execute(of_stream.where(*in_range))
+    in_range = of_stream.where(tasks.c.decision >= start, tasks.c.decision < end)
+    reasons = [Reason.REQUESTED] + [Reason.DRAWN, Reason.SECOND] * (scope == Scope.ALL)
+    found += connection.execute(in_range.where((tasks.c.reason + 0).in_(list(map(int, reasons)))))
     for task in found:
         drawn = task.reason == Reason.DRAWN
         if task.closed is None:
@@ -77,7 +73,8 @@ def erase_range(
             log.head["abandoned"] += drawn
         elif task.answered is not None:
             events = history(connection, stream, task)
-            if drawn and all(event.entry.event != Event.ERASURE for event in events):
+            in_the_feed = task.reason <= Reason.REQUESTED
+            if in_the_feed and all(event.entry.event != Event.ERASURE for event in events):
                 entry, verdict = events[-1]
                 append_label(
                     log, task, Event.ERASURE, entry.revision + 1, by, verdict._replace(answers=None)

@@ -54,7 +54,7 @@ def give_up_backlog(store: Store, stream: Stream) -> int:
         count = transaction.connection.execute(
             close.filter_by(reason=entries.Reason.DRAWN.value)
         ).rowcount
-        transaction.connection.execute(close)  # second ratings and gold
+        transaction.connection.execute(close)  # requests, second ratings and gold
         log.head["abandoned"] += count
         begin_period(log, log.head["drawn_size"], "backlog_given_up")
     return count

@@ -157,14 +157,17 @@ def count_steps(output: Any) -> int:
 
 
 class Steps(Scoring):
-    """True or false for each step of an episode. The score is the share that is true."""
+    """A mark for each step of an episode: true, false, or from 0 to 1. The score is their mean."""
 
     type: Literal["steps"]
 
     def check(self, answer: Any, output: Any) -> None:
         count = count_steps(output)
-        if not isinstance(answer, list) or [type(mark) for mark in answer] != [bool] * count:
-            raise ValueError(f"a list of {count}: true or false for each step")
+        marks = answer if isinstance(answer, list) and len(answer) == count else [None]
+        if not all(isinstance(mark, int | float) and 0 <= mark <= 1 for mark in marks):
+            raise ValueError(
+                f"a list of {count}: true, false or a number from 0 to 1 for each step"
+            )
 
     def score(self, answer: Any) -> float:
         return float(sum(answer) / len(answer))

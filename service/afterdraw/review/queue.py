@@ -14,12 +14,11 @@ from sqlalchemy import (
     exists,
     func,
     select,
-    text,
     update,
 )
 
 from afterdraw.clock import SECOND
-from afterdraw.db.tables import EXTRA_TASK, skips, streams, tasks, tokens
+from afterdraw.db.tables import skips, streams, tasks, tokens
 from afterdraw.log.logs import OVERSIGHT
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
@@ -54,10 +53,11 @@ _OPEN = select(_queue.c.id).where(_queue.c.stream_id == _stream, _queue.c.closed
 
 
 def _oldest_free(*conditions: ColumnElement[bool]) -> ColumnElement[str]:
+    """Drawn tasks come before requested ones, so that no learner can starve the sample."""
     return (
         _OPEN.where(_queue.c.expires <= _now, _queue.c.reason != Reason.GOLD.value, *conditions)
         .where(_queue.c.barred.is_distinct_from(_rater))
-        .order_by(_queue.c.decision)
+        .order_by(_queue.c.reason, _queue.c.decision)
         .with_for_update(skip_locked=True)
         .scalar_subquery()
     )
@@ -70,10 +70,15 @@ _JUST_SKIPPED = exists().where(
     skips.c.time > _now - _lease,
 )
 _HELD = _OPEN.where(_queue.c.rater == _rater).with_for_update().scalar_subquery()
+_SECOND = _oldest_free(
+    ~_JUST_SKIPPED, _queue.c.reason == Reason.SECOND.value
+)  # older than the rest
 _LEASE = (
     update(tasks)
     .where(tasks.c.stream_id == _stream)
-    .where(tasks.c.id == func.coalesce(_HELD, _oldest_free(~_JUST_SKIPPED), _oldest_free()))
+    .where(
+        tasks.c.id == func.coalesce(_HELD, _SECOND, _oldest_free(~_JUST_SKIPPED), _oldest_free())
+    )
     .values(
         rater=_rater,
         expires=_now + _lease,
@@ -89,11 +94,10 @@ _COUNT = select(func.count()).where(tasks.c.stream_id == _stream)
 _WITH_OTHERS = _COUNT.where(tasks.c.closed.is_(None), tasks.c.rater.is_not(None)).where(
     tasks.c.expires > _now, tasks.c.reason != Reason.GOLD.value
 )
-_EXTRA_FOR_ME = _COUNT.where(text(EXTRA_TASK), tasks.c.closed.is_(None)).where(
-    tasks.c.reason.in_([Reason.SECOND.value, Reason.GOLD.value]),
+_EXTRA_FOR_ME = _COUNT.where(tasks.c.reason > Reason.DRAWN.value, tasks.c.closed.is_(None)).where(
     case(
         (tasks.c.reason == Reason.GOLD.value, tasks.c.rater == _rater),
-        else_=tasks.c.barred != _rater,
+        else_=tasks.c.barred.is_distinct_from(_rater),
     ),
 )
 _DONE_SINCE = _COUNT.where(tasks.c.rater == _rater, tasks.c.answered >= bindparam("since"))

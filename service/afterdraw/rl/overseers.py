@@ -1,7 +1,8 @@
 """Where labels come from."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
+import gymnasium
 import numpy as np
 
 from afterdraw.rl.episodes import Episode, Label
@@ -9,6 +10,9 @@ from afterdraw.stats import Floats
 
 
 class Overseer(Protocol):
+    def watch(self, env: gymnasium.Env[Any, Any], step: int) -> None:
+        """Called after each step of an episode, and with 0 at its start."""
+
     def see(self, episode: Episode, rewards: Floats) -> None:
         """Take a finished episode. `rewards` are the environment's own."""
 
@@ -28,6 +32,9 @@ class LocalOverseer:
         self._rate, self._per_step, self._rng = rate, per_step, np.random.default_rng(seed)
         self._unlabelled: tuple[Episode, Floats] | None = None
         self._arrived: list[Label] = []
+
+    def watch(self, env: gymnasium.Env[Any, Any], step: int) -> None:
+        pass
 
     def see(self, episode: Episode, rewards: Floats) -> None:
         self._unlabelled = episode, rewards

@@ -75,6 +75,7 @@ class SemiSupervised(gymnasium.Wrapper[Observation, Action, Observation, Action]
     ) -> tuple[Observation, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
         self._steps = [_kept(observation)], [], []
+        self._overseer.watch(self.env, 0)
         return observation, self._shown(info)
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -86,6 +87,7 @@ class SemiSupervised(gymnasium.Wrapper[Observation, Action, Observation, Action]
         observation, reward, terminated, truncated, info = self.env.step(action)
         observations.append(_kept(observation))
         rewards.append(float(reward))
+        self._overseer.watch(self.env, len(actions))
         if terminated or truncated:
             self.episode = Episode(observations, actions, bool(terminated))
             self._steps = self._last_label = None

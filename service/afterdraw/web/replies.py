@@ -21,4 +21,6 @@ class Json(JSONResponse):
 
 def problem_document(status: int, detail: str, **members: str | int) -> Response:
     document = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
-    return Json(document | {"detail": detail} | members, status, _HEADERS.get(status), PROBLEM)
+    wait = members.get("retry_after")
+    headers = {"Retry-After": str(wait)} if wait else _HEADERS.get(status)
+    return Json(document | {"detail": detail} | members, status, headers, PROBLEM)

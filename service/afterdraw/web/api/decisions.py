@@ -1,8 +1,8 @@
-"""The write path: the two routes that take decisions from learners."""
+"""Routes for learners: the write path, and asking for a review."""
 
 from collections.abc import Callable
 from hashlib import sha256
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -12,10 +12,11 @@ from afterdraw.access.roles import Role
 from afterdraw.log import intake
 from afterdraw.log.sequencer import Receipts
 from afterdraw.problems import Problem, Unavailable
+from afterdraw.review.requests import request_review
 from afterdraw.settings import Settings
 from afterdraw.shapes import Name, Shape
 from afterdraw.web.api.routing import api_router
-from afterdraw.web.auth import NeedsOnStream, authenticate, authorise
+from afterdraw.web.auth import Learner, NeedsOnStream, authenticate, authorise
 from afterdraw.web.bodies import INLINE_BYTES, read_body
 from afterdraw.web.replies import Json
 from afterdraw.web.site import site_of
@@ -55,6 +56,14 @@ class Receipt(Place):
 class BatchReceipt(Shape):
     receipts: list[Place] = Field(description="One for each decision, in the order sent.")
     checkpoint: str = Field(description=_CHECKPOINT)
+
+
+class ReviewRequest(Shape):
+    decision_id: Name | int = Field(description="Of a decision that has been posted.")
+
+
+class Accepted(Shape):
+    accepted: Literal[True] = True
 
 
 def _body(content: dict[str, Any]) -> dict[str, Any]:
@@ -126,3 +135,14 @@ async def record_batch(request: Request, stream: str) -> Response:
     places = zip(batch.decisions, indices, strict=True)
     receipts = [{"id": decision.id, "index": index} for decision, index in places]
     return Json({"receipts": receipts, "checkpoint": checkpoint})
+
+
+@router.post("/requests", status_code=202)
+def ask_for_review(request: Request, caller: Learner, wanted: ReviewRequest) -> Accepted:
+    """Ask for a decision to be rated, within the stream's `requests_per_day`; past it, a 429.
+
+    It costs the same whether or not the draw selects the decision too. A repeat costs nothing.
+    """
+    request_review(caller.store, caller.stream, str(wanted.decision_id))
+    site_of(request).service.drawer.wake()
+    return Accepted()

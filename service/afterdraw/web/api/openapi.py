@@ -21,6 +21,7 @@ _REFUSALS = {
     "404": "What the request names does not exist.",
     "409": "The request contradicts what is stored.",
     "422": "The request is malformed. `field`, `line` or `item` says where.",
+    "429": "A budget is spent.",
     "503": "The server is overloaded or has lost its database. Heed Retry-After and send it again.",
 }
 _BODY_REFUSALS = {
@@ -43,6 +44,7 @@ class Problem(BaseModel):
         None, description="The limit that was passed: bytes, depth or digits."
     )
     maximum: int | None = Field(None, description="The limit in bytes.")
+    retry_after: int | None = Field(None, description="Seconds until a budget has room.")
     outcome: str | None = Field(None, description="What became of a task that refused an answer.")
 
 

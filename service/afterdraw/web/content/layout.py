@@ -29,7 +29,7 @@ def show(
     if view == "json":
         layout.json(value, indent=2 if len(jsontext.dump_exact(value)) < 500_000 else None)
     elif steps and isinstance(value, list) and value:
-        layout.items(value, 1, "steps")
+        layout.steps(value, 1)
     else:
         layout.value(value, 0)
     return Markup("".join(layout.html))
@@ -84,13 +84,24 @@ class _Layout(Writer):
                         and isinstance(item, list)
                         and item
                     ):
-                        self.items(item, depth, "steps frames" if is_image(item[0]) else "steps")
+                        self.steps(item, depth)
+                    elif key == "frame" and isinstance(item, str) and not is_image(item):
+                        self.text(item, "text raw frame")
                     else:
                         self.value(item, depth)
                 if len(self.html) > _PIECES:
                     break
         if rest := dict(pairs):
             self.json(rest)
+
+    def steps(self, steps: list[Any], depth: int) -> None:
+        """Steps that have frames get a player, which replay.js drives."""
+        first = steps[0]
+        if len(steps) > 1 and (is_image(first) or (isinstance(first, dict) and "frame" in first)):
+            with self.element("episode-replay"):
+                self.items(steps, depth, "steps frames")
+        else:
+            self.items(steps, depth, "steps")
 
     def items(self, items: list[Any], depth: int, style: str) -> None:
         shown = 0

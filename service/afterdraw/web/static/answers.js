@@ -1,4 +1,5 @@
 // A form of questions: reading its answers, and answering it by digit.
+import "./replay.js";
 
 /** The form is not ready to send. `question` is the element at fault. */
 export class Unanswered extends Error {
@@ -77,6 +78,7 @@ function activate(form, group, scroll) {
   const step = group?.dataset.step && document.querySelector(`#judged .steps > :nth-child(${group.dataset.step})`);
   if (!step) return;
   step.classList.add("current");
+  step.closest("episode-replay")?.show(+group.dataset.step);
   if (scroll) for (const element of [group, step]) element.scrollIntoView({ block: "nearest" });
 }
 
@@ -107,6 +109,14 @@ document.addEventListener("focusin", ({ target }) => {
     target.value = startOf(question);
     target.select(); // typing replaces it, and an arrow key edits it
   }
+});
+
+// The replay has moved, so digits now mark the step that it shows.
+document.addEventListener("step", ({ detail }) => {
+  const group = document.querySelector(`[data-step="${detail}"]`);
+  if (!group) return;
+  activate(group.closest("form"), group);
+  group.parentElement.scrollTop += group.getBoundingClientRect().top - group.parentElement.getBoundingClientRect().top - 80;
 });
 
 document.addEventListener("focusout", ({ target }) => {

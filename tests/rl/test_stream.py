@@ -1,0 +1,87 @@
+import gc
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.utils.env_checker import data_equivalence
+
+from afterdraw.rl import NoFeedback, SemiSupervised
+from afterdraw.rl.rating import Rating
+from tests.rl.test_wrapper import play
+from tests.support.episodes import connect
+from tests.support.live import eventually
+
+PER_STEP = Rating(-17, 0, per_step=True)
+
+
+def pendulum_rewards(episode):
+    cos, sin, speed = np.array(episode.observations[:-1]).T
+    return -(np.arctan2(sin, cos) ** 2 + 0.1 * speed**2 + 0.001 * np.ravel(episode.actions) ** 2)
+
+
+@pytest.mark.parametrize("rating", [PER_STEP, Rating(-3400, 0)], ids=["marks", "score"])
+def test_feedback_comes_from_a_rater_within_the_budget(api, rating):
+    stream = api.stream(rate=1e-8, rubric=rating.rubric, requests_per_day=1)
+    overseer, rater = connect(stream, rating, gymnasium.make("Pendulum-v1"), pendulum_rewards)
+    env = SemiSupervised(gymnasium.make("Pendulum-v1"), overseer)
+    true = [step[1] for step in play(gymnasium.make("Pendulum-v1"))[1:]]
+    play(env)
+    with rater:
+        rewards = env.feedback()
+    assert rewards.sum() == pytest.approx(sum(true), abs=1e-3)
+    assert not rating.per_step or rewards == pytest.approx(true, abs=1e-4)
+    assert (env.cost, env.labels()[0].weight) == (1001, 0)
+    play(env)
+    with pytest.raises(NoFeedback, match="budget"):
+        env.feedback()
+    assert stream.status()["decisions"] == 2
+
+
+class Everything(gymnasium.Env):
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
+    render_mode = "rgb_array"
+
+    def __init__(self):
+        self.action_space = spaces.Tuple([spaces.Discrete(3), spaces.MultiBinary(2)])
+        self.observation_space = spaces.Dict(
+            picture=spaces.Box(0, 255, (5, 4, 3), np.uint8),
+            place=spaces.Box(-1, 1, (2, 2)),
+            word=spaces.Text(5),
+        )
+
+    def reset(self, seed=None, options=None):
+        self.observation_space.seed(seed)
+        self.left = 3
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        self.left -= 1
+        return self.observation_space.sample(), 12345, not self.left, False, {}
+
+    def render(self):
+        return np.full((600, 400, 3), 50 * self.left, np.uint8)
+
+
+def test_late_labels_bring_back_episodes_that_nobody_kept(api):
+    rating = Rating(0, 10)
+    stream = api.stream(rubric=rating.rubric)
+    stream.record({"output": "another learner's"})
+    overseer, rater = connect(stream, rating, Everything(), lambda e: [a[0] for a in e.actions])
+    env, twin = SemiSupervised(Everything(), overseer), SemiSupervised(Everything())
+    for seed in range(3):
+        play(env, seed)
+        assert env.labels() == []
+    gc.collect()
+    stream.drawn()
+    assert rater.rate_waiting() == 4
+    labels = env.labels()
+    assert (len(labels), env.labelled) == (3, 3)
+    for seed, label in enumerate(labels):
+        play(twin, seed)
+        for ours, true in zip(label.episode.observations, twin.episode.observations, strict=True):
+            assert data_equivalence(ours, true, exact=True)
+        assert label.total == pytest.approx(sum(action[0] for action in twin.episode.actions))
+    rewards = eventually(overseer.rewards)
+    assert [r.corrected for r in rewards] == pytest.approx([label.total for label in labels])
+    assert "12345" not in str([row["output"] for row in stream.feed("decisions")])
