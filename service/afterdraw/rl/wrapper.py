@@ -111,6 +111,7 @@ class SemiSupervised(gymnasium.Wrapper[Observation, Action, Observation, Action]
 
         One score for the whole episode comes as the last step's reward.
         """
+        self._receive()
         if not self.request():
             raise NoFeedback("The stream's budget for requests is spent.")
         while self._last_label is None:
