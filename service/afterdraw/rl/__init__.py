@@ -2,6 +2,7 @@
 
 from afterdraw.rl.agents import Agent, Planner
 from afterdraw.rl.askers import Asker, OnChange, OnDoubt, either
+from afterdraw.rl.cem import CEM
 from afterdraw.rl.episodes import Episode, Label
 from afterdraw.rl.estimator import Features, RewardEstimator, SemiSupervisedEstimator
 from afterdraw.rl.features import general_features
@@ -17,15 +18,18 @@ from afterdraw.rl.methods import (
     ReturnEstimate,
     StepEstimate,
 )
+from afterdraw.rl.planners import CEMPlanner, TabularPlanner
 from afterdraw.rl.qlearning import QLearner
 from afterdraw.rl.simulated import SimulatedRater
 from afterdraw.rl.stream import Stream
 from afterdraw.rl.wrapper import NoFeedback, SemiSupervised
 
 __all__ = [
+    "CEM",
     "Agent",
     "Asker",
     "BellmanUpdates",
+    "CEMPlanner",
     "Corrected",
     "Episode",
     "Features",
@@ -47,6 +51,7 @@ __all__ = [
     "SimulatedRater",
     "StepEstimate",
     "Stream",
+    "TabularPlanner",
     "either",
     "general_features",
     "play",

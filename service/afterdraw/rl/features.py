@@ -22,10 +22,21 @@ class Products:
     def __init__(self, columns: int, degree: int) -> None:
         self._factors = np.array(list(combinations_with_replacement(range(columns + 1), degree))).T
 
+    def __len__(self) -> int:
+        return len(self._factors.T)
+
     def __call__(self, rows: Floats) -> Floats:
         padded = np.vstack([np.ones(len(rows)), rows.T])
         products: Floats = padded[self._factors].prod(axis=0).T
         return products
+
+
+def scaling(box: spaces.Box) -> tuple[Floats, Floats]:
+    """The middle of each range, and half its width. An endless range is left as it is."""
+    low, high = box.low.ravel().astype(float), box.high.ravel().astype(float)
+    bounded = (low > -1e30) & (high < 1e30) & (low < high)
+    low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
+    return (low + high) / 2, (high - low) / 2
 
 
 def encode(space: Space[Any], values: Any) -> Floats:
@@ -36,10 +47,8 @@ def encode(space: Space[Any], values: Any) -> Floats:
         return rows
     if not isinstance(space, spaces.Box):
         return np.array([spaces.flatten(space, value) for value in values], dtype=float)
-    low, high = space.low.ravel().astype(float), space.high.ravel().astype(float)
-    bounded = (low > -1e30) & (high < 1e30) & (low < high)
-    low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
-    scaled: Floats = (2 * np.reshape(values, (len(values), -1)) - low - high) / (high - low)
+    middle, reach = scaling(space)
+    scaled: Floats = (np.reshape(values, (len(values), -1)) - middle) / reach
     return scaled
 
 
