@@ -56,6 +56,8 @@ def upgrade() -> None:
         sa.Column("checkpoint", sa.Text(), nullable=False),
         sa.Column("decisions", sa.BigInteger(), nullable=False),
         sa.Column("policy", sa.LargeBinary(), nullable=False),
+        sa.Column("reference", sa.BigInteger(), nullable=False),
+        sa.Column("offers", sa.Integer(), nullable=False),
         sa.Column("upper_rung", sa.Boolean(), nullable=False),
         sa.Column("traffic", sa.Double(), nullable=False),
         sa.Column("first_decision", sa.BigInteger(), nullable=False),
@@ -89,6 +91,15 @@ def upgrade() -> None:
         sa.Column("slope", sa.Double(), nullable=False),
         sa.Column("intercept", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("stream_id", "start"),
+    )
+    op.create_table(
+        "flips",
+        sa.Column("stream_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("offer", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("chance", sa.Double(), nullable=False),
+        sa.Column("seed", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("stream_id", "offer", "position"),
     )
     op.create_table(
         "folds",
@@ -138,6 +149,19 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("stream_id", "name"),
+    )
+    op.create_table(
+        "offers",
+        sa.Column("stream_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("id_hash", sa.LargeBinary(), autoincrement=False, nullable=False),
+        sa.Column("idx", sa.BigInteger(), nullable=False),
+        sa.Column("reference", sa.BigInteger(), nullable=False),
+        sa.Column("is_string", sa.Boolean(), nullable=False),
+        sa.Column("due", sa.BigInteger(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("salt", sa.LargeBinary(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("stream_id", "id_hash"),
     )
     op.create_table(
         "outcomes",

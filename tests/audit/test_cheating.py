@@ -32,7 +32,7 @@ class Server:
         self.decide(decisions)
 
     def add(self, entry):
-        log = "decisions" if isinstance(entry, e.Policy | e.Rubric | e.Decision) else "oversight"
+        log = "decisions" if isinstance(entry, e.OfDecisions) else "oversight"
         line = {"log": log, "index": len(self.logs[log]), "entry": to_base64(e.encode(entry))}
         content = {"salt": to_base64(SALT), "content": to_base64(CONTENT)}
         self.lines.append(line | (content if hasattr(entry, "digest") else {}))

@@ -24,7 +24,7 @@ def test_a_witness_catches_a_rewritten_log_and_so_does_verify(afterdraw, tmp_pat
         afterdraw(witness, **auditor)
         afterdraw("log s log.jsonl", **auditor)
         printed = afterdraw(f"{verify} --checkpoint seen --checkpoint note")
-        assert "All 9 checks pass" in printed
+        assert "All 10 checks pass" in printed
         assert "from 100% to 100%" in printed
 
         whole = (tmp_path / "log.jsonl").read_bytes()

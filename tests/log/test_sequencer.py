@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from afterdraw.access.tokens import OWNER, live_tokens
+from afterdraw.access.tokens import live_tokens
 from afterdraw.db import tables
 from afterdraw.log.logs import DECISIONS
 from afterdraw.log.reading import read_entries
@@ -16,9 +16,8 @@ from afterdraw.protocol import entries
 from afterdraw.protocol.entries import MAX_MODELS
 from afterdraw.reports.status import status
 from afterdraw.sampling.draws import draw, local_randomness
-from afterdraw.sampling.policy import thresholds
 from tests.support.faults import WAYS, fail_next_write
-from tests.support.live import batch_of, in_a_loop, make_stream, step
+from tests.support.live import batch_of, in_a_loop, make_stream, step, submit
 from tests.support.replay import replay, tree_root
 
 
@@ -74,12 +73,12 @@ def test_a_request_that_breaks_the_commit_spares_its_neighbours(service, stream)
 
 
 def test_a_full_queue_refuses_at_once_and_recovers(service, stream):
-    small = replace(service, sequencer=Sequencer(service.store, thresholds, live_tokens, 1000))
+    small = replace(service, sequencer=Sequencer(service.store, live_tokens, 1000))
 
     async def overflow():
-        accepted = small.sequencer.submit(stream, OWNER.id, batch_of(service, [{}, {}]))
+        accepted = submit(small, stream, [{}, {}])
         with pytest.raises(Unavailable):
-            small.sequencer.submit(stream, OWNER.id, batch_of(service, [{}]))
+            submit(small, stream, [{}])
         await asyncio.sleep(0)
         assert not accepted.done()
         small.sequencer.step()

@@ -13,7 +13,7 @@ from afterdraw.log.intake import Batch, NewDecision
 from afterdraw.problems import Unavailable
 from afterdraw.reports.status import status
 from afterdraw.sampling.draws import draw, draw_all, local_randomness
-from afterdraw.sampling.policy import thresholds
+from afterdraw.sampling.policy import record_batches, thresholds
 from tests.support.faults import WAYS, fail_next_write
 from tests.support.live import at_once, make_stream, step
 from tests.support.replay import replay
@@ -24,7 +24,7 @@ def selected_in(store):
         return np.array(sorted(connection.scalars(select(tables.tasks.c.decision))))
 
 
-def test_promise_2_no_randomness_is_asked_for_before_the_commit(settings):
+def test_promise_2_no_randomness_is_asked_for_before_the_commit(settings, monkeypatch):
     committed_when_asked = []
 
     def randomness():
@@ -40,7 +40,7 @@ def test_promise_2_no_randomness_is_asked_for_before_the_commit(settings):
             run_drawer()
             return thresholds(log, decisions)
 
-        service.sequencer._thresholds = try_to_draw_in_mid_commit
+        monkeypatch.setitem(record_batches.keywords, "thresholds", try_to_draw_in_mid_commit)
         fail_next_write(service.store.database, "lost")
         step(service, stream, [{}] * 3)
         run_drawer()

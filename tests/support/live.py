@@ -6,11 +6,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from afterdraw.access.tokens import OWNER
 from afterdraw.admin.streams import NewStream, create_stream
 from afterdraw.clock import SECOND
 from afterdraw.log.intake import read_batch
+from afterdraw.sampling.policy import record_batches
 from afterdraw.web.server import Server, listen, local_url
 
 
@@ -56,18 +58,25 @@ def in_a_loop(coroutine):
         return pool.submit(asyncio.run, coroutine).result()
 
 
+class Receipts(NamedTuple):
+    indices: list[int]
+    any_new: bool
+    checkpoint: str
+
+
+def submit(service, stream, batch):
+    batch = batch_of(service, batch) if type(batch) is list else batch
+    return service.sequencer.submit(stream, OWNER.id, record_batches, batch, batch.size)
+
+
 def step(service, stream, *batches):
     """Queue the batches, step the sequencer once, and give each one's receipts or error."""
 
     async def run():
-        replies = [
-            service.sequencer.submit(
-                stream, OWNER.id, batch_of(service, batch) if type(batch) is list else batch
-            )
-            for batch in batches
-        ]
+        replies = [submit(service, stream, batch) for batch in batches]
         service.sequencer.step()
-        return await asyncio.gather(*replies, return_exceptions=True)
+        outcomes = await asyncio.gather(*replies, return_exceptions=True)
+        return [x if isinstance(x, Exception) else Receipts(*x[0], x[1]) for x in outcomes]
 
     return in_a_loop(run())
 

@@ -21,6 +21,10 @@ ROLES = {
     "POST /v1/invites": "owner",
     f"POST {S}/decisions": "learner",
     f"POST {S}/decisions/batch": "learner",
+    f"POST {S}/samples": "learner",
+    f"POST {S}/strings": "learner",
+    f"POST {S}/strings/bits": "learner",
+    f"POST {S}/strings/end": "learner",
     f"POST {S}/requests": "learner",
     f"POST {S}/reviews/next": "rater",
     f"POST {S}/reviews/{{id}}": "rater",
@@ -99,7 +103,9 @@ def test_the_description_is_complete_and_matches_the_replies(api, stream):
             assert operation["description"].endswith(f"Role: {ROLES[route].replace(' ', ' or ')}.")
             assert {"401", "403", "422", "503"} < set(operation["responses"])
 
-    stream.record(1)
+    stream.owner.ok("PATCH", "", {"options": {"a": 1}, "gamma": 1})
+    stream.learner.ok("POST", "/samples", {"input": 1, "weights": {"a": 1}})
+    stream.drawn()
     replies = {"Task": stream.rate(), "Label": stream.feed("labels")}
     for name, (reply,) in (
         replies | {"DecisionRow": stream.feed("decisions", rewards=True)}

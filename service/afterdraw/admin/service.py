@@ -25,7 +25,7 @@ from afterdraw.reports.monitor import Monitor
 from afterdraw.review.requests import queue_requests
 from afterdraw.sampling.beacons import BeaconDrawer
 from afterdraw.sampling.draws import Randomness, draw_all, local_randomness
-from afterdraw.sampling.policy import thresholds
+from afterdraw.sampling.samples import close_overdue
 from afterdraw.settings import Settings
 from afterdraw.training.delivery import Deliverer
 
@@ -94,9 +94,10 @@ def open_service(
         others = [
             pusher,
             Worker(beacons.look, 0, _BEACON_SECONDS),
+            Worker(partial(close_overdue, store), 0, _SWEEP_SECONDS),
             Worker(partial(expire, store), 0, _EXPIRY_SECONDS),
         ]
-        sequencer = Sequencer(store, thresholds, live_tokens, settings.max_queue_bytes)
+        sequencer = Sequencer(store, live_tokens, settings.max_queue_bytes)
         with closing(deliverer):
             yield Service(settings, store, sequencer, drawer, monitor, others, owner_token)
 

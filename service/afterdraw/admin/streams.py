@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 from sqlalchemy import Connection, insert, select, update
 
 from afterdraw.access.roles import Token
@@ -15,6 +15,7 @@ from afterdraw.log.store import Store
 from afterdraw.log.stream import NAME_PATTERN, Stream
 from afterdraw.problems import Conflict, Invalid
 from afterdraw.protocol import beacon
+from afterdraw.protocol.choices import Reference
 from afterdraw.protocol.entries import Source
 from afterdraw.reports import alarms
 from afterdraw.reports.alarms import AlarmSettings
@@ -33,12 +34,17 @@ from afterdraw.sampling.policy import (
     load_policy,
     set_policy,
 )
-from afterdraw.shapes import Shape, Time
+from afterdraw.sampling.references import MAX_OPTIONS, MAX_WEIGHT, reference_at, set_reference
+from afterdraw.shapes import Name, Shape, Time
 
 _RATE = "The floor: the least chance that any decision has of being reviewed."
 _COLUMNS = {"lease_seconds", "second_share", "gold_share", "requests_per_day"}
 _COLUMNS |= {"keep_days", "keep_unselected_days"}
 _Days = Annotated[float | None, Field(gt=0, le=36_500)]
+_Options = Annotated[
+    dict[Name, Annotated[int, Field(ge=0, le=MAX_WEIGHT)]],
+    Field(min_length=1, max_length=MAX_OPTIONS),
+]
 
 
 class Temporary(Shape):
@@ -74,6 +80,15 @@ class _Settings(Shape):
     next_stream: str | None = Field(
         None, description="The stream whose raters oversee these raters."
     )
+    options: _Options | None = Field(
+        None, description="What `samples` may pick from, and the reference weight of each."
+    )
+    string_bits: Annotated[int, Field(ge=1, le=100_000)] | None = Field(
+        None, description="The longest string that the learner may have drawn bit by bit."
+    )
+    gamma: Annotated[float, Field(ge=0, le=1000)] | None = Field(
+        None, description="What a bit of divergence from the reference costs, in score."
+    )
     keep_days: _Days = Field(None, description="Then content is erased. Null keeps it for ever.")
     keep_unselected_days: _Days = Field(None, description="The same for what no draw selected.")
     alarms: AlarmSettings = AlarmSettings()
@@ -92,6 +107,13 @@ class StreamChange(_Settings):
     rate: Rate = Field(1, description=_RATE)
     temporary: Temporary | None = Field(None, description="Null ends it early.")
     rubric: Rubric | None = Field(None, description="A change becomes the next version.")
+
+    @field_validator("options")
+    @classmethod
+    def _has_weight(cls, options: dict[str, int] | None) -> dict[str, int] | None:
+        if options and not any(options.values()):
+            raise ValueError("one weight at least must be above 0")
+        return options
 
 
 class NewStream(StreamChange):
@@ -145,6 +167,7 @@ def create_stream(store: Store, new: NewStream) -> StreamInfo:
         policy = _changed_policy(log, Policy(rate=new.rate), new)
         set_policy(log, policy)
         set_rubric(log, new.rubric or DEFAULT_RUBRIC)
+        set_reference(log, new.model_dump(include=set(Reference._fields)))
         set_next(transaction, stream, new.next_stream)
         begin_period(log, 0, "new_stream")
         create_fold(connection, stream, policy.current_rate)
@@ -158,6 +181,7 @@ def change_stream(store: Store, stream: Stream, change: StreamChange) -> StreamI
         set_policy(log, _changed_policy(log, load_policy(log.head["policy"]), change))
         if change.rubric is not None:
             set_rubric(log, change.rubric)
+        set_reference(log, change.model_dump(include=given.intersection(Reference._fields)))
         if "next_stream" in given:
             set_next(transaction, stream, change.next_stream)
         limits = alarms.settings_of(connection, stream).model_copy(
@@ -216,6 +240,7 @@ def _describe(
         rubric=version.rubric,
         rubric_version=version.number,
         **{name: getattr(reviewing, name) for name in (*_COLUMNS, "next_stream")},
+        **reference_at(connection, stream, head["reference"])._asdict(),
         upper_rung=head["upper_rung"],
         alarms=alarms.settings_of(connection, stream),
         verifier_key=str(stream.signer.verifier),

@@ -15,6 +15,7 @@ class Check(IntEnum):
     RANDOMNESS = 7
     LABELS = 8
     CONTENT = 9
+    SAMPLES = 10
 
 
 class Failed(Exception):

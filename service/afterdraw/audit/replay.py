@@ -9,6 +9,7 @@ from typing import Any
 
 from afterdraw.audit import Check, Failed, require
 from afterdraw.audit.kept import Kept
+from afterdraw.audit.samples import Samples
 from afterdraw.audit.tallies import Tallies
 from afterdraw.audit.trees import Tree
 from afterdraw.protocol import UNDO_WITHIN, ProtocolError, beacon, entries
@@ -28,8 +29,9 @@ class Replay:
         self.source: int | None = None
         self._probabilities: dict[int, float] = {}  # by the thresholds that the policy allows
         self._rubric: entries.Rubric | None = None
-        self.rates: dict[int, float | None] = {}
-        """By the index of each entry that is no decision; None for a rubric."""
+        self.samples = Samples(decisions)
+        self._rates: list[tuple[int, float]] = []  # each, after the last decision before it
+        self._last_decision = -1
         self.undrawn = deque[tuple[int, int, float, float]]()
         self._drawn_size = 0
         self._commitments = deque[tuple[entries.Commitment, bool]]()
@@ -56,6 +58,9 @@ class Replay:
             ("decisions", entries.Policy): self._policy,
             ("decisions", entries.Rubric): self._new_rubric,
             ("decisions", entries.Decision): self._decision,
+            ("decisions", entries.Reference): self.samples.reference,
+            ("decisions", entries.Offer): self.samples.offer,
+            ("decisions", entries.Choice): self.samples.choice,
             ("oversight", entries.Commitment): self._commitment,
             ("oversight", entries.Beacon): self._reveal,
             ("oversight", entries.Draw): self._draw,
@@ -75,7 +80,8 @@ class Replay:
         self._probabilities = {
             threshold: probability_of(threshold) for threshold in policy.thresholds
         }
-        rate = self.rates[self._decisions.size] = self._probabilities[policy.thresholds[0]]
+        rate = self._probabilities[policy.thresholds[0]]
+        self._rates.append((self._last_decision, rate))
         if self.source is None:
             self.source, self.tallies = policy.source, Tallies(rate)
 
@@ -90,7 +96,11 @@ class Replay:
         )
         if self._rubric and rubric.scoring == rubric.version:
             self.tallies.begin_period(self._decisions.size)
-        self._rubric, self.rates[self._decisions.size] = rubric, None
+        self._rubric = rubric
+
+    def opening_rate(self, start: int) -> float:
+        """The rate in force at the first decision from `start` on."""
+        return [rate for before, rate in self._rates if before < start][-1]
 
     def _decision(self, decision: entries.Decision) -> None:
         _, threshold, proxy, model, _ = decision
@@ -100,9 +110,8 @@ class Replay:
             raise Failed(_PROBABILITIES, "its probability is not one that its policy allows")
         if not (self._rubric and (0 <= proxy <= 1 or proxy == entries.NO_PROXY)):
             raise Failed(Check.FORMAT, "it has no rubric, or its proxy is out of range")
-        self.undrawn.append(
-            (self._decisions.size, threshold, self._probabilities[threshold], proxy)
-        )
+        index = self._last_decision = self._decisions.size
+        self.undrawn.append((index, threshold, self._probabilities[threshold], proxy))
 
     def _cites(self, entry: entries.Draw | entries.Commitment, start: int) -> None:
         require(entry.start == start, _DRAWS, f"it starts at {entry.start}, and not at {start}")
@@ -255,3 +264,4 @@ class Replay:
         require(self._rubric, Check.FORMAT, "the log lacks its policy or its rubric")
         require(self._erased_end <= self._decisions.size, Check.FORMAT, "an erasure passes its end")
         require(not self._beacon, _RANDOMNESS, "a round was revealed and not drawn")
+        require(not self.samples.chosen, Check.SAMPLES, "a choice has no decision")

@@ -32,6 +32,10 @@ class Report(NamedTuple):
     draws: int
     erasures: int
     contents: int
+    samples: int
+    replayed_samples: int
+    """Those whose content is in the file."""
+    open_offers: int
     kept_checkpoints: int
     beacon: bool
     unwitnessed: list[int]
@@ -49,12 +53,13 @@ def _parse(line: bytes) -> dict[str, Any]:
     return value
 
 
-def _check_content(value: dict[str, Any], entry: entries.Entry) -> None:
+def _check_content(value: dict[str, Any], entry: entries.Entry) -> tuple[bytes, bytes]:
     salt, content = from_base64(value["salt"]), from_base64(value["content"])
     matches = len(salt) == entries.SALT_SIZE and entries.digest(salt, content) == getattr(
         entry, "digest", None
     )
     require(matches, Check.CONTENT, "its content does not match its digest")
+    return salt, content
 
 
 def verify(
@@ -90,11 +95,14 @@ def verify(
                         "its index is not the next, so an entry is missing or repeated",
                     )
                 entry = entries.decode(data := from_base64(value["entry"]))
+                salted = None
                 if len(value) > 3:
                     require(len(value) == 5, Check.FORMAT, "it has an unknown member")
-                    _check_content(value, entry)
+                    salted = _check_content(value, entry)
                     contents += 1
                 replay.rules[tree.name, type(entry)](entry)
+                if salted or replay.samples.chosen:
+                    replay.samples.content(entry, salted)
                 tree.append(data, entry.time)
         require(not unsigned, Check.FORMAT, "the file ends before its checkpoints, so it is cut")
         replay.finish()
@@ -112,6 +120,9 @@ def verify(
         draws=replay.draws,
         erasures=replay.erasures,
         contents=contents,
+        samples=replay.samples.count,
+        replayed_samples=replay.samples.replayed,
+        open_offers=len(replay.samples.open),
         kept_checkpoints=len(kept),
         beacon=replay.source == entries.Source.DRAND,
         unwitnessed=replay.unwitnessed,
@@ -124,10 +135,8 @@ def _periods(replay: Replay, size: int) -> list[Period]:
     for start, end, sums in zip(
         tallies.starts, [*tallies.starts[1:], size], tallies.finish(), strict=True
     ):
-        first = next(index for index in range(start, size + 1) if index not in replay.rates)
-        rate = [rate for index, rate in replay.rates.items() if rate and index <= first][-1]
         undrawn = sum(start <= index < end for index, *_ in replay.undrawn)
-        bounds = interval(tallies.grid, rate, sums, undrawn)
+        bounds = interval(tallies.grid, replay.opening_rate(start), sums, undrawn)
         found.append(
             Period(
                 sums.decisions + undrawn, sums.labels, sums.selected - sums.labels, undrawn, *bounds

@@ -90,8 +90,13 @@ def verify(
 def _explain(report: "Report") -> None:
     counts = {"draw": report.draws, "erasure": report.erasures, "content": report.contents}
     counts["earlier checkpoint"] = report.kept_checkpoints
-    print(f"All 9 checks pass on {report.entries:,} entries: ", end="")
+    print(f"All 10 checks pass on {report.entries:,} entries: ", end="")
     print(", ".join(counted(number, noun) for noun, number in counts.items()) + ".\n")
+    if report.samples or report.open_offers:
+        print(
+            f"{counted(report.samples, 'sample')}, {report.replayed_samples:,} replayed from their "
+            f"content; {counted(report.open_offers, 'offer')} still open.\n"
+        )
     for number, p in enumerate(report.periods, 1):
         guess = "" if p.mean is None else f", and the best guess is {percent(p.mean)}"
         print(

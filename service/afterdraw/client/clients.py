@@ -7,14 +7,19 @@ import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import httpx
 
 from afterdraw.client.calls import Batch, Call, Calls, Reader, Receipt, Reply
 from afterdraw.client.encoding import encode
 from afterdraw.client.errors import Refused
+from afterdraw.client.evaluation import Evaluation, Policy, evaluate
 from afterdraw.client.recorder import Recorder
+from afterdraw.client.sampling import Sample, run_program, sample
+
+if TYPE_CHECKING:
+    from afterdraw.distr import Distr
 
 T = TypeVar("T")
 
@@ -68,6 +73,14 @@ class Client:
         """Raises NotRecorded for any that are refused, after committing the rest."""
         return self.run(self.calls.record_many(list(map(encode, decisions))))
 
+    def sample(self, input: Any, weights: Mapping[str, int], **fields: Any) -> Sample:
+        """Commit weights, and have the service pick. `fields` are id, model and metadata."""
+        return self.run(sample(self.calls, encode({"input": input, "weights": weights, **fields})))
+
+    def run_program(self, input: Any, program: "Distr[T]", **fields: Any) -> tuple[T, Sample]:
+        """Sample a program on the service's coins. The decision's output is the string of flips."""
+        return self.run(run_program(self.calls, program, encode({"input": input, **fields})))
+
     def request_review(self, decision_id: str) -> bool:
         """Ask for a recorded decision to be rated. False if the stream's budget is spent."""
         return self.run(self.calls.request_review(decision_id))
@@ -113,6 +126,13 @@ class Client:
     def predict(self, decisions: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
         """The reward model's `score` and `uncertainty` for each {input, output, proxy?}."""
         return self.run(self.calls.predict(decisions))
+
+    def evaluate(self, policy: Policy, after: str | None = None) -> Evaluation:
+        """What another policy would have scored, from the samples after a decision feed's cursor.
+
+        `policy` gives weights for an input. Fix it before you see these labels.
+        """
+        return self.run(evaluate(self.calls, policy, after))
 
     def prove(self, receipt: Receipt, verifier_key: str) -> str:
         """Check that the bytes sent are in the log, and that it has not forked since the receipt or
@@ -185,6 +205,13 @@ class AsyncClient:
     async def record_many(self, decisions: Iterable[Mapping[str, Any]]) -> list[Receipt]:
         return await self.run(self.calls.record_many(list(map(encode, decisions))))
 
+    async def sample(self, input: Any, weights: Mapping[str, int], **fields: Any) -> Sample:
+        offer = encode({"input": input, "weights": weights, **fields})
+        return await self.run(sample(self.calls, offer))
+
+    async def run_program(self, input: Any, program: "Distr[T]", **fields: Any) -> tuple[T, Sample]:
+        return await self.run(run_program(self.calls, program, encode({"input": input, **fields})))
+
     async def request_review(self, decision_id: str) -> bool:
         return await self.run(self.calls.request_review(decision_id))
 
@@ -215,6 +242,9 @@ class AsyncClient:
 
     async def predict(self, decisions: Sequence[Mapping[str, Any]]) -> list[dict[str, float]]:
         return await self.run(self.calls.predict(decisions))
+
+    async def evaluate(self, policy: Policy, after: str | None = None) -> Evaluation:
+        return await self.run(evaluate(self.calls, policy, after))
 
     async def prove(self, receipt: Receipt, verifier_key: str) -> str:
         return await self.run(self.calls.prove(receipt, verifier_key))

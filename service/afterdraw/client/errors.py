@@ -42,5 +42,9 @@ class NotRecorded(AfterdrawError):
         return f"{len(self.failures):,} not recorded. The first: {self.failures[0][1]}"
 
 
+class CannotEvaluate(AfterdrawError):
+    """The logged samples say nothing of part of what the policy does."""
+
+
 class Disproved(AfterdrawError):
     """The server's log does not hold what it signed for."""

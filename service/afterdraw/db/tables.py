@@ -1,7 +1,7 @@
 """The schema. The stream's id leads every key of a stream's rows, so they can be sharded by it.
 
 The two logs are the record. Every other table of a stream is an index that follows from them,
-or holds leases, gold, alarms or readers' places.
+or holds open offers, leases, gold, alarms or readers' places.
 Times are microseconds since 1970, and users' JSON is bytes.
 """
 
@@ -119,6 +119,8 @@ decision_heads = _head(
     "decision_heads",
     _required("decisions", BigInteger),
     _required("policy", LargeBinary),
+    _required("reference", BigInteger),  # its entry's index; 0 if the stream takes no samples
+    _required("offers", Integer),  # how many are open
     _required("upper_rung", Boolean),  # its decisions come up a ladder, and learners are shut out
     _required("traffic", Double),
     _required("first_decision", BigInteger),  # a time, as is the next; 0 before any
@@ -143,6 +145,26 @@ decision_log = _log(
 )
 
 oversight_log = _log("oversight_log")
+
+offers = _of_stream(
+    "offers",  # that are not yet decisions
+    _key("id_hash", LargeBinary),
+    _required("idx", BigInteger),
+    _required("reference", BigInteger),
+    _required("is_string", Boolean),
+    _required("due", BigInteger),
+    _required("id", Text),
+    _required("salt", LargeBinary),
+    _required("content", LargeBinary),
+)
+
+flips = _of_stream(
+    "flips",  # of open strings
+    _key("offer", BigInteger),
+    _key("position", Integer),
+    _required("chance", Double),
+    Column("seed", LargeBinary),
+)
 
 subtrees = _of_stream(
     "subtrees",

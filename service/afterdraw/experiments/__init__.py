@@ -1,3 +1,12 @@
 """Experiments, one file each. A file's `EXPERIMENT` is what `afterdraw experiment` runs."""
 
-NAMES = ("efficiency", "tampering", "effort", "preference", "ladder", "questions", "context")
+NAMES: tuple[str, ...] = (
+    "efficiency",
+    "tampering",
+    "effort",
+    "preference",
+    "ladder",
+    "questions",
+    "context",
+)
+NAMES += ("message", "oneway")

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, func, insert, select
 
-from afterdraw.db.tables import decision_log, models
+from afterdraw.db.tables import decision_log, models, offers
 from afterdraw.log.intake import Batch, NewDecision, located, same_decision
 from afterdraw.log.logs import DECISIONS, OpenLog
 from afterdraw.log.store import Transaction
@@ -33,14 +33,27 @@ def shut_to_learners() -> Forbidden:
     return Forbidden("This stream is an upper rung of a ladder, and is shut to learners.")
 
 
+def id_taken(decision_id: str) -> Conflict:
+    return Conflict(
+        f"The id {quoted(decision_id)} belongs to a decision with other content, and a decision "
+        "cannot be changed. Use a new id.",
+        field="id",
+    )
+
+
 def append_batches(
     transaction: Transaction, stream: Stream, batches: Sequence[Batch], thresholds: Thresholds
 ) -> list[tuple[list[int], bool] | Problem]:
     """For each batch: its decisions' indices and whether any is new, or why none was stored."""
     log = transaction.log(stream, DECISIONS)
     hashes = [stream.hash_ids([decision.id for decision in batch.decisions]) for batch in batches]
-    stored = _stored(transaction, stream, list(chain.from_iterable(hashes)))
+    stored = stored_decisions(transaction, stream, every := list(chain.from_iterable(hashes)))
     contents = {key: row.content for key, row in stored.items()}
+    if log.head["offers"]:  # no decision may take the place of one that is being sampled
+        offered = transaction.store.database.present(
+            log.connection, offers.c.id_hash, stream.id, every
+        )
+        contents |= dict.fromkeys(offered, b'{"sample":{}}')
     new: dict[bytes, NewDecision] = {}
     outcomes: list[bool | Problem] = []
     for batch, keys in zip(batches, hashes, strict=True):
@@ -54,16 +67,19 @@ def append_batches(
 
     indices = {key: row.idx for key, row in stored.items()}
     if new:
-        indices.update(zip(new, _append(log, new, thresholds), strict=True))
+        salts = os.urandom(entries.SALT_SIZE * len(new))
+        indices.update(zip(new, append_decisions(log, new, thresholds, salts), strict=True))
     return [
         outcome if isinstance(outcome, Problem) else ([indices[key] for key in keys], outcome)
         for outcome, keys in zip(outcomes, hashes, strict=True)
     ]
 
 
-def _stored(transaction: Transaction, stream: Stream, keys: list[bytes]) -> dict[bytes, Row[Any]]:
+def stored_decisions(
+    transaction: Transaction, stream: Stream, keys: list[bytes]
+) -> dict[bytes, Row[Any]]:
     connection, database = transaction.connection, transaction.store.database
-    repeats = database.present(connection, decision_log.c.id_hash, stream.id, keys)
+    repeats = database.present(connection, decision_log.c.id_hash, stream.id, keys) if keys else []
     return {
         row.id_hash: row
         for start in range(0, len(repeats), _LOOKUPS_AT_ONCE)
@@ -89,20 +105,17 @@ def _without_repeats(
             fresh[key] = decision
             continue
         if earlier is not None and not same_decision(earlier, decision.content):
-            conflict = Conflict(
-                f"The id {quoted(decision.id)} belongs to a decision with other content, and a "
-                "decision cannot be changed. Use a new id.",
-                field="id",
-            )
-            raise located(conflict, batch.unit, decision.place)
+            raise located(id_taken(decision.id), batch.unit, decision.place)
     return fresh
 
 
-def _append(log: OpenLog, new: dict[bytes, NewDecision], thresholds: Thresholds) -> range:
+def append_decisions(
+    log: OpenLog, new: dict[bytes, NewDecision], thresholds: Thresholds, salts: bytes
+) -> range:
+    """By the hashes of their ids, which the log must not have."""
     decisions = list(new.values())
     chances = thresholds(log, decisions)
     numbers = _number_models(log, decisions)
-    salts = os.urandom(entries.SALT_SIZE * len(decisions))
     first, stream_id, time = log.size, log.stream.id, log.time
     rows = []
     for i, (key, (decision_id, content, proxy, model, _)) in enumerate(new.items()):

@@ -16,6 +16,7 @@ from afterdraw.settings import Settings
 FIELDS = frozenset({"id", "input", "output", "model", "proxy", "metadata"})
 MAX_NAME = 200
 
+_COMPARED = FIELDS - {"id"} | {"sample"}
 _SPACE = b" \t\r\n"
 _skip_blank = re.compile(rb"[ \t\r\n]*").match
 _skip_space = re.compile(r"[ \t\r\n]*").match
@@ -36,6 +37,11 @@ class Batch(NamedTuple):
     unit: str | None
     """What `place` counts: "line", "item", or None for a single decision."""
 
+    @property
+    def size(self) -> int:
+        """About how much memory it holds."""
+        return sum([len(decision.content) + 512 for decision in self.decisions])
+
 
 def located(problem: Problem, unit: str | None, place: int) -> Problem:
     if unit is None:
@@ -52,6 +58,12 @@ def read_decision(body: bytes, limits: Settings) -> Batch:
         if content.startswith(b"[") or "Extra data" in problem.detail:
             raise Invalid(f"{problem.detail} Post several to decisions/batch.") from None
         raise
+
+
+def read_json(body: bytes, limits: Settings) -> tuple[bytes, Any]:
+    """The content and the value of what will be part of one decision."""
+    _check_size(content := _trim(body), limits)
+    return content, jsontext.parse(content, limits.max_depth)
 
 
 def read_batch(body: bytes, limits: Settings) -> Batch:
@@ -109,7 +121,7 @@ def _read_array(body: bytes, limits: Settings) -> Iterator[NewDecision]:
             content = jsontext.to_bytes(text[position : position + length])
             _check_size(content, limits)
             jsontext.check_depth(value, content, limits.max_depth)
-            yield _check(value, content, number)
+            yield check_decision(value, content, number)
         except Problem as problem:
             raise located(problem, "item", number) from None
         position = _after_space(text, position + length)
@@ -159,10 +171,10 @@ def _check_size(content: bytes, limits: Settings) -> None:
 
 def _parse(content: bytes, place: int, limits: Settings) -> NewDecision:
     _check_size(content, limits)
-    return _check(jsontext.parse(content, limits.max_depth), content, place)
+    return check_decision(jsontext.parse(content, limits.max_depth), content, place)
 
 
-def _check(value: Any, content: bytes, place: int) -> NewDecision:
+def check_decision(value: Any, content: bytes, place: int) -> NewDecision:
     if type(value) is not dict:
         raise Invalid("A decision is a JSON object with `input` and `output`.")
     if not FIELDS.issuperset(value):
@@ -211,4 +223,4 @@ def same_decision(a: bytes, b: bytes) -> bool:
     if a == b:
         return True
     first, second = jsontext.load(a), jsontext.load(b)
-    return all(jsontext.same(first.get(name), second.get(name)) for name in FIELDS - {"id"})
+    return all(jsontext.same(first.get(name), second.get(name)) for name in _COMPARED)

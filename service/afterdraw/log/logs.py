@@ -65,6 +65,7 @@ class OpenLog:
         """The head row. Changes to it are saved along with the entries."""
         self.time: int = max(now, head.time)
         """The time of this transaction's entries. It never runs backwards."""
+        self.committed_size: int = head.size
         self.grew = False
         self._edge = Edge.from_bytes(head.size, head.edge)
 
@@ -75,16 +76,16 @@ class OpenLog:
     def append(
         self, entry: entries.Entry, salt: bytes | None = None, content: bytes | None = None
     ) -> int:
-        index = self.size
-        row = dict.fromkeys(self.kind.rows.columns.keys(), None) | {
-            "stream_id": self.stream.id,
-            "idx": index,
-            "entry": entries.encode(entry),
-            "salt": salt,
-            "content": content,
-        }
-        self.append_rows([tuple(row.values())])
-        return index
+        self.append_all([entry], salt, content)
+        return self.size - 1
+
+    def append_all(
+        self, new: Sequence[entries.Entry], salt: bytes | None = None, content: bytes | None = None
+    ) -> None:
+        rest = (*[None] * (len(self.kind.rows.columns) - 5), salt, content)
+        placed = enumerate(map(entries.encode, new), self.size)
+        if new:
+            self.append_rows([(self.stream.id, index, data, *rest) for index, data in placed])
 
     def append_rows(self, rows: Sequence[Values]) -> None:
         """Whole rows of the log's table, with indices that go on from `size`."""

@@ -1,33 +1,37 @@
-"""Group commit. One writer takes every request that waits, commits once, and then replies.
+"""Group commit. One writer takes the requests that wait, commits once, and then replies.
 
-There is no timer: an idle server commits at once, and a busy one forms large groups.
+There is no timer: an idle server commits at once, and a busy one forms large groups. Each stream
+has a queue of its own and a share of each group, so one stream's flood does not hold up another.
 """
 
 import asyncio
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
-from afterdraw.log.decisions import Thresholds, append_batches, shut_to_learners
-from afterdraw.log.intake import Batch
+from afterdraw.log.decisions import shut_to_learners
 from afterdraw.log.logs import DECISIONS
-from afterdraw.log.store import Store
+from afterdraw.log.store import Store, Transaction
 from afterdraw.log.stream import Stream
 from afterdraw.problems import Problem, Unauthenticated, Unavailable
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Step = Callable[[Transaction, Stream, Sequence[Item]], Sequence[Result | Problem]]
+"""Does one kind of write for several requests, and gives each its result or its refusal."""
 LiveTokens = Callable[[Connection, Collection[int]], Collection[int]]
 """Gives those of the tokens that have not been revoked."""
 
-_BYTES_PER_DECISION = 512  # what a waiting decision costs beside its content
+_BYTES_PER_REQUEST = 1024  # what one costs beside its content
+_SHARE_BYTES = 4 * 2**20  # of one group, for one stream
 
 
-class Receipts(NamedTuple):
-    indices: list[int]
-    any_new: bool
+class Committed(NamedTuple, Generic[Result]):
+    result: Result
     checkpoint: str
 
 
@@ -35,36 +39,38 @@ class Receipts(NamedTuple):
 class _Request:
     stream: Stream
     token_id: int
-    batch: Batch
+    step: Step[Any, Any]
+    item: Any
     size: int
-    reply: asyncio.Future[Receipts]
-    outcome: Receipts | Exception | None = None
+    reply: asyncio.Future[Committed[Any]]
+    outcome: Committed[Any] | Exception | None = None
 
 
 class Sequencer:
-    def __init__(
-        self, store: Store, thresholds: Thresholds, live_tokens: LiveTokens, max_bytes: int
-    ) -> None:
-        self._store, self._thresholds, self._live_tokens = store, thresholds, live_tokens
-        self._max_bytes = max_bytes
-        self._changed = threading.Condition()  # guards the three fields below
-        self._waiting: list[_Request] = []
-        self._held_bytes = 0
+    def __init__(self, store: Store, live_tokens: LiveTokens, max_bytes: int) -> None:
+        self._store, self._live_tokens, self._max_bytes = store, live_tokens, max_bytes
+        self._changed = threading.Condition()  # guards the four fields below
+        self._waiting = defaultdict[int, deque[_Request]](deque)
+        self._held_by_stream = Counter[int]()
+        self.held_bytes = 0
         self._stopping = False
 
-    def submit(self, stream: Stream, token_id: int, batch: Batch) -> asyncio.Future[Receipts]:
-        """Queue a batch. The result comes only after its commit. Call this from the event loop."""
-        size = sum([len(decision.content) + _BYTES_PER_DECISION for decision in batch.decisions])
-        request = _Request(
-            stream, token_id, batch, size, asyncio.get_running_loop().create_future()
-        )
+    def submit(
+        self, stream: Stream, token_id: int, step: Step[Item, Result], item: Item, size: int
+    ) -> asyncio.Future[Committed[Result]]:
+        """Queue a write. The result comes only after its commit. Call this from the event loop."""
+        size += _BYTES_PER_REQUEST
+        reply = asyncio.get_running_loop().create_future()
         with self._changed:
-            if self._stopping or (self._held_bytes and self._held_bytes + size > self._max_bytes):
-                raise Unavailable("The write queue is full. Nothing was stored; send it again.")
-            self._held_bytes += size
-            self._waiting.append(request)
+            own = self._held_by_stream[stream.id]
+            # A stream may hold as much as it leaves free, so others always find room.
+            if self._stopping or (own and own + size > self._max_bytes - self.held_bytes):
+                raise Unavailable("The write queue is full. Send the request again.")
+            self.held_bytes += size
+            self._held_by_stream[stream.id] += size
+            self._waiting[stream.id].append(_Request(stream, token_id, step, item, size, reply))
             self._changed.notify()
-        return request.reply
+        return reply
 
     def run(self) -> None:
         """Step until stopped, and until nothing that was accepted still waits."""
@@ -81,15 +87,28 @@ class Sequencer:
             self._changed.notify()
 
     def step(self) -> None:
-        """Commit all that waits, then reply."""
-        with self._changed:
-            group, self._waiting = self._waiting, []
-        if not group:
+        """Commit a group, then reply."""
+        if not (group := self._take()):
             return
         self._settle(group)
         with self._changed:
-            self._held_bytes -= sum([request.size for request in group])
+            for request in group:
+                self.held_bytes -= request.size
+                self._held_by_stream[request.stream.id] -= request.size
         group[0].reply.get_loop().call_soon_threadsafe(_reply, group)
+
+    def _take(self) -> list[_Request]:
+        """In the order of the streams' ids, in which every server locks them."""
+        group = []
+        with self._changed:
+            for stream_id, queue in sorted(self._waiting.items()):
+                room = _SHARE_BYTES
+                while queue and room > 0:
+                    group.append(queue.popleft())
+                    room -= group[-1].size
+                if not queue:
+                    del self._waiting[stream_id]
+        return group
 
     def _settle(self, group: list[_Request]) -> None:
         try:
@@ -103,32 +122,28 @@ class Sequencer:
                     self._settle([request])
 
     def _commit(self, group: list[_Request]) -> None:
-        by_stream: defaultdict[int, list[_Request]] = defaultdict(list)
-        results = []
+        alike = defaultdict[tuple[int, Step[Any, Any]], list[_Request]](list)
+        done = []
         with self._store.transaction() as transaction:
             live = self._live_tokens(transaction.connection, {r.token_id for r in group})
             for request in group:
                 if request.token_id in live:
-                    by_stream[request.stream.id].append(request)
+                    alike[request.stream.id, request.step].append(request)
                 else:
                     request.outcome = Unauthenticated("This token was revoked. Ask for a new one.")
-            for _, requests in sorted(by_stream.items()):  # every server locks in this order
-                stream, batches = requests[0].stream, [request.batch for request in requests]
-                log = transaction.log(stream, DECISIONS)
+            for (_, step), requests in alike.items():
+                log = transaction.log(requests[0].stream, DECISIONS)
                 if log.head["upper_rung"]:
-                    for request in requests:
-                        request.outcome = shut_to_learners()
+                    results: Sequence[Any] = [shut_to_learners() for _ in requests]
                 else:
-                    outcomes = append_batches(transaction, stream, batches, self._thresholds)
-                    results.append((requests, outcomes, log))
-        # A crash from here on leaves decisions that are stored but not acknowledged. Their
-        # retries get the same indices.
-        for requests, outcomes, log in results:
-            for request, outcome in zip(requests, outcomes, strict=True):
-                if isinstance(outcome, Problem):
-                    request.outcome = outcome
-                else:
-                    request.outcome = Receipts(*outcome, log.head["checkpoint"])
+                    results = step(transaction, log.stream, [r.item for r in requests])
+                done.append((requests, results, log))
+        # A crash from here on leaves writes that are stored but not acknowledged. Their retries
+        # get the same results.
+        for requests, results, log in done:
+            for request, result in zip(requests, results, strict=True):
+                refused = isinstance(result, Problem)
+                request.outcome = result if refused else Committed(result, log.head["checkpoint"])
 
 
 def _reply(group: list[_Request]) -> None:

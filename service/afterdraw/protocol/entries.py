@@ -29,6 +29,9 @@ class Kind(IntEnum):
     POLICY = 0x01
     RUBRIC = 0x02
     DECISION = 0x03
+    REFERENCE = 0x04
+    OFFER = 0x05
+    CHOICE = 0x06
     DRAW = 0x41
     LABEL = 0x42
     PERIOD_END = 0x43
@@ -103,6 +106,27 @@ class Decision(NamedTuple):
     digest: bytes
 
 
+class Reference(NamedTuple):
+    """What later offers may be sampled from."""
+
+    time: int
+    digest: bytes
+
+
+class Offer(NamedTuple):
+    """A learner's weights, or the opening of a string."""
+
+    time: int
+    digest: bytes
+
+
+class Choice(NamedTuple):
+    """The offer at this index becomes the next decision that no earlier choice has taken."""
+
+    time: int
+    offer: int
+
+
 class Draw(NamedTuple):
     """Covers the decision log from `start` up to `end`; `root` is its root at size `end`."""
 
@@ -165,7 +189,7 @@ class Request(NamedTuple):
     decision: int
 
 
-OfDecisions = Policy | Rubric | Decision
+OfDecisions = Policy | Rubric | Decision | Reference | Offer | Choice
 Entry = OfDecisions | Draw | Label | PeriodEnd | Commitment | Beacon | Erasure | Request
 _E = TypeVar("_E", bound=Entry)
 
@@ -173,6 +197,9 @@ _LAYOUTS: dict[Any, tuple[Kind, struct.Struct]] = {
     Policy: (Kind.POLICY, struct.Struct(">BBQBQ32s")),  # then the thresholds
     Rubric: (Kind.RUBRIC, struct.Struct(">BBQII32s")),
     Decision: (Kind.DECISION, struct.Struct(">BBQQdI32s")),
+    Reference: (Kind.REFERENCE, struct.Struct(">BBQ32s")),
+    Offer: (Kind.OFFER, struct.Struct(">BBQ32s")),
+    Choice: (Kind.CHOICE, struct.Struct(">BBQQ")),
     Draw: (Kind.DRAW, struct.Struct(">BBQQQ32s32s")),
     Label: (Kind.LABEL, struct.Struct(">BBQQIBBBId32s")),
     PeriodEnd: (Kind.PERIOD_END, struct.Struct(">BBQQ")),

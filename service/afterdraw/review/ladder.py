@@ -6,7 +6,6 @@ from sqlalchemy import Row, select, update
 
 from afterdraw import jsontext
 from afterdraw.db.tables import decision_log, streams
-from afterdraw.log.decisions import append_batches
 from afterdraw.log.intake import Batch, NewDecision
 from afterdraw.log.logs import DECISIONS
 from afterdraw.log.store import Transaction
@@ -14,7 +13,7 @@ from afterdraw.log.stream import Stream
 from afterdraw.problems import Invalid, quoted
 from afterdraw.review.labels import Verdict
 from afterdraw.review.tasks import Subject
-from afterdraw.sampling.policy import thresholds
+from afterdraw.sampling.policy import record_batches
 
 
 def set_next(transaction: Transaction, stream: Stream, name: str | None) -> None:
@@ -68,4 +67,4 @@ def pass_up(
     decision = NewDecision(
         new_id, jsontext.dump_exact(content), verdict.score, subject.content.get("model"), 1
     )
-    append_batches(transaction, transaction.stream(name), [Batch([decision], None)], thresholds)
+    record_batches(transaction, transaction.stream(name), [Batch([decision], None)])

@@ -1,7 +1,7 @@
 """The sampling policy. Each change is a log entry, and holds for decisions committed after it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 
 from afterdraw import jsontext
 from afterdraw.db.tables import policies
+from afterdraw.log.decisions import append_batches
 from afterdraw.log.intake import NewDecision
 from afterdraw.log.logs import OpenLog, seal_content
 from afterdraw.log.stream import Stream
@@ -138,6 +139,10 @@ def thresholds(log: OpenLog, decisions: Sequence[NewDecision]) -> list[int]:
             if boost.matches(decision):
                 chances[i] = threshold
     return chances
+
+
+record_batches = partial(append_batches, thresholds=thresholds)
+"""Appends learners' batches under their stream's policy."""
 
 
 def rate_at(connection: Connection, stream: Stream, index: int) -> float:

@@ -18,7 +18,7 @@ class Interval(NamedTuple):
     upper: float
 
 
-def _largest_total(thetas: Floats, offsets: Floats, level: float) -> float:
+def largest_total(thetas: Floats, offsets: Floats, level: float) -> float:
     """The T at which log(sum(exp(thetas * T + offsets))) reaches `level`.
 
     The function is convex and Newton's method starts above the root, so every step errs on the
@@ -43,7 +43,7 @@ def interval(
     if not drawn:
         return Interval(0.0, None, 1.0)
     offsets, level = grid.log_weights(rate) - sums.penalties, math.log(2 / alpha)
-    most_loss, most_score = (_largest_total(grid.thetas, offsets[s], level) for s in (LOSS, SCORE))
+    most_loss, most_score = (largest_total(grid.thetas, offsets[s], level) for s in (LOSS, SCORE))
     # Labelled decisions are known, and each of the others scores from 0 to 1.
     known = min(max(sums.labels - sums.known_loss, 0), sums.labels)
     least, most = sorted(

@@ -6,17 +6,18 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
+from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, select
 
 from afterdraw import jsontext
 from afterdraw.clock import to_text
-from afterdraw.db.tables import decision_log, labels, oversight_log
+from afterdraw.db.tables import decision_log, labels, oversight_log, tasks
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, LogKind
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
 from afterdraw.review.labels import stands
 from afterdraw.review.tasks import first_waiting, overall_probability
+from afterdraw.sampling.samples import FIGURES
 from afterdraw.settings import MIB
 from afterdraw.training.cursors import cursor_at, position_of
 
@@ -52,7 +53,7 @@ class Feed(NamedTuple):
 def describe_decision(entry: bytes, content: bytes | None) -> tuple[int, dict[str, Any]]:
     """A decision's time, and the fields that both feeds have."""
     header, sent = entries.decode_as(entries.Decision, entry), jsontext.load(content or b"{}")
-    return header.time, {
+    fields = {
         "input": sent.get("input"),
         "output": sent.get("output"),
         "model": sent.get("model"),
@@ -62,6 +63,15 @@ def describe_decision(entry: bytes, content: bytes | None) -> tuple[int, dict[st
         "ladder": sent.get("ladder"),
         "erased": content is None,
     }
+    if sample := sent.get("sample"):
+        fields |= {name: sample[name] for name in (*FIGURES, "penalty")}
+        fields |= {"weights": sent.get("weights"), "abandoned": sample.get("abandoned", False)}
+    return header.time, fields
+
+
+def regularised(row: dict[str, Any], reward: float) -> dict[str, float]:
+    """For a sample of a stream that sets gamma, and otherwise nothing."""
+    return {} if row.get("penalty") is None else {"regularised_reward": reward - row["penalty"]}
 
 
 def _decision_row(row: Sequence[Any]) -> dict[str, Any]:
@@ -82,6 +92,7 @@ def _label_row(row: Sequence[Any]) -> dict[str, Any]:
         **fields,
         "answers": jsontext.load(answers or b"null") or {},
         "score": label.score,
+        **regularised(fields, label.score),
         "weight": 1 / fields["probability"] if counts else 0.0,
         "reason": _REASONS[label.reason],
         "status": _STATUSES[label.status],
@@ -145,23 +156,41 @@ def fetch_rows(
     return list(map(feed.to_row, rows)), sizes[count - 1][0] + 1
 
 
+def _add_outcomes(connection: Connection, stream: Stream, rows: list[dict[str, Any]]) -> None:
+    t = tasks.c
+    stands = t.answered.is_not(None) & t.retracted.is_(None)
+    query = (
+        select(t.decision, case((stands, func.coalesce(t.score, 0.0))))
+        .where(t.stream_id == stream.id, t.reason == entries.Reason.DRAWN.value)
+        .where(t.decision.between(rows[0]["index"], rows[-1]["index"]))
+    )
+    scores: dict[int, float | None] = dict(connection.execute(query).all())
+    for row in rows:
+        row["selected"], row["score"] = row["index"] in scores, scores.get(row["index"])
+
+
 def read_page(
     store: Store,
     stream: Stream,
     feed: Feed,
     after: str | None,
     limit: int,
-    add_rewards: Callable[[list[dict[str, Any]]], None] | None = None,
+    settled: Callable[[list[dict[str, Any]]], None] | None = None,
 ) -> Page:
-    """With rewards, the decision feed stops at the first decision that is not settled."""
+    """With `settled`, the decision feed stops at the first that waits for its draw or a rater.
+
+    Each row then says what became of it, and `settled` may add more.
+    """
     with store.database.read() as connection:
         position = position_of(connection, stream, feed.kind, after)
-        if add_rewards:
+        if settled:
             drawn_size = OVERSIGHT.head(connection, stream).drawn_size
             end = first_waiting(connection, stream, position) or drawn_size
             feed = feed._replace(query=feed.query.where(feed.position < end))
         rows, position = fetch_rows(connection, stream, feed, position, limit, MAX_PAGE_BYTES)
         cursor = cursor_at(connection, stream, feed.kind, position)
-    if add_rewards:
-        add_rewards(rows)
+        if settled and rows:
+            _add_outcomes(connection, stream, rows)
+    if settled and rows:
+        settled(rows)
     return Page(list(map(jsontext.dump_row, rows)), cursor)

@@ -12,17 +12,16 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select
 
-from afterdraw.db.tables import labels, tasks
+from afterdraw.db.tables import labels
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.problems import Unavailable
-from afterdraw.protocol.entries import Reason
 from afterdraw.review.periods import list_periods
 from afterdraw.stats import Floats
 from afterdraw.training.features import features
-from afterdraw.training.feeds import standing_labels
+from afterdraw.training.feeds import regularised, standing_labels
 
 if TYPE_CHECKING:
     from afterdraw.training.ridge import Example, Fit
@@ -115,10 +114,6 @@ class RewardModel:
 
     def add_rewards(self, rows: list[dict[str, Any]]) -> None:
         """To settled rows of the decision feed. No fit that predicts a row has seen its label."""
-        if not rows:
-            return
-        with self._store.database.read() as connection:
-            scores = _first_scores(connection, self._stream, rows[0]["index"], rows[-1]["index"])
         with self._lock:
             self._update()
             fits = {
@@ -129,9 +124,10 @@ class RewardModel:
             predicted, _ = fit.predict([features(r["input"], r["output"], r["proxy"]) for r in own])
             for row, guess in zip(own, predicted.tolist(), strict=True):
                 below = row["ladder"]["probability"] if row["ladder"] else 1
-                surprise = scores.get(row["index"], guess) - guess
+                surprise = (row["score"] or 0.0) - guess if row["selected"] else 0.0
                 row["predicted_reward"] = guess
                 row["corrected_reward"] = guess + surprise * below / row["probability"]
+                row |= regularised(row, row["corrected_reward"])
 
     def check(self) -> Check | None:
         with self._lock:
@@ -166,15 +162,6 @@ def _check(examples: "list[Example]") -> Check | None:
     return Check(
         count, *(float(np.average((g - scores) ** 2, weights=weights) ** 0.5) for g in guesses)
     )
-
-
-def _first_scores(
-    connection: Connection, stream: Stream, first: int, last: int
-) -> dict[int, float]:
-    """Of the selected decisions. A label that is missing for good is the worst case."""
-    query = select(tasks.c.decision, func.coalesce(tasks.c.score, 0.0))
-    query = query.filter_by(stream_id=stream.id, reason=Reason.DRAWN.value)
-    return dict(connection.execute(query.where(tasks.c.decision.between(first, last))).all())
 
 
 def reward_models(store: Store) -> Callable[[str], RewardModel]:

@@ -27,6 +27,10 @@ _COLUMNS = {
     "rater": "int64",
     "time": "string",
     "split": "string",
+    "log2_probability": "float64",
+    "entropy_bits": "float64",
+    "kl_bits": "float64",
+    "regularised_reward": "float64",
 }
 _FORMULA_SIGNS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 

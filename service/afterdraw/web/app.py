@@ -12,17 +12,18 @@ from starlette.types import Message, Receive, Scope, Send
 from afterdraw.admin.service import Service
 from afterdraw.problems import Problem
 from afterdraw.web import api, pages
-from afterdraw.web.api import decisions, openapi
+from afterdraw.web.api import openapi
+from afterdraw.web.api.writing import DIRECT
 from afterdraw.web.errors import reply_to
 from afterdraw.web.pages.rendering import STATIC, STATIC_PATH
 from afterdraw.web.site import Site
 
-_WRITE_PATH = re.compile(r"/v1/streams/([^/]+)/decisions(/batch)?").fullmatch
+_WRITE_PATH = re.compile(r"/v1/streams/([^/]+)(/.*)").fullmatch
 _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store")]
 
 
 class App:
-    """FastAPI, with a short cut to the two routes that take decisions.
+    """FastAPI, with a short cut to the routes that take decisions.
 
     FastAPI's layers cost more than committing a decision does, so those routes are called
     directly. They stay registered with it for the API's description.
@@ -55,11 +56,10 @@ class App:
         if root and f"{path}/".startswith(f"{root}/"):  # a proxy may or may not strip its prefix
             path = scope["path"] = path[len(root) :] or "/"
 
-        if scope["method"] == "POST" and (match := _WRITE_PATH(path)):
+        if scope["method"] == "POST" and (match := _WRITE_PATH(path)) and match[2] in DIRECT:
             request = Request(scope, receive)
-            route = decisions.record_batch if match[2] else decisions.record_decision
             try:
-                response = await route(request, match[1])
+                response = await DIRECT[match[2]](request, match[1])
             except Exception as error:
                 response = await reply_to(request, error)
             return await response(scope, receive, send)

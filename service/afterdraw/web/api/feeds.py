@@ -1,6 +1,7 @@
 """Routes for trainers."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
@@ -45,11 +46,22 @@ class _Row(Shape):
     ladder: dict[str, Any] | None = Field(description="On an upper rung: the label from below.")
     erased: bool
     sanitized: Sanitized
+    weights: dict[str, int] | None = Field(None, description="Of a sample, as are the next six.")
+    log2_probability: float | None = Field(None, description="Of the output.")
+    entropy_bits: float | None = None
+    kl_bits: float | None = Field(None, description="From the owner's reference.")
+    abandoned: bool | None = Field(None, description="Whether a string timed out.")
+    penalty: float | None = Field(None, description="Its mean is gamma * `kl_bits`.")
+    regularised_reward: float | None = Field(
+        None, description="A label's score, or the corrected reward, less the penalty."
+    )
 
 
 class DecisionRow(_Row):
     id: str | None = Field(description="Null once erased.")
     time: Time = Field(description="When it was committed.")
+    selected: bool | None = Field(None, description="With `settled` or `rewards`, as is `score`.")
+    score: float | None = Field(None, description="Its first label's, if it has one.")
     predicted_reward: float | None = Field(
         None, description="With `rewards`. Its own label had no part."
     )
@@ -89,17 +101,16 @@ async def _serve(
     feed: feeds.Feed,
     name: bytes,
     query: tuple[str | None, int, float],
-    rewards: bool = False,
+    settled: Callable[[list[dict[str, Any]]], None] | None = None,
 ) -> Response:
     after, limit, wait = query
     watch, loop = site_of(request).watch, asyncio.get_running_loop()
-    add_rewards = site_of(request).reward_model(caller.stream.name).add_rewards if rewards else None
     deadline, waited = loop.time() + wait, False
-    with watch.watching(caller.stream, OVERSIGHT if rewards else feed.kind) as grown:
+    with watch.watching(caller.stream, OVERSIGHT if settled else feed.kind) as grown:
         while True:
             grown.clear()
             page = await run_in_threadpool(
-                feeds.read_page, caller.store, caller.stream, feed, after, limit, add_rewards
+                feeds.read_page, caller.store, caller.stream, feed, after, limit, settled
             )
             left = deadline - loop.time()
             if page.rows or left <= 0 or watch.closing or await request.is_disconnected():
@@ -140,13 +151,17 @@ async def read_decisions(
     after: After = None,
     limit: Limit = 1000,
     wait: Wait = 0,
-    rewards: Annotated[
-        bool, Query(description="Add rewards, and stop at the first unsettled decision.")
+    settled: Annotated[
+        bool, Query(description="Stop at the first decision that waits for its draw or a rater.")
     ] = False,
+    rewards: Annotated[bool, Query(description="The same, and add rewards.")] = False,
 ) -> Response:
     """Every decision once, in commit order. A cursor that this feed never issued is a 409."""
+    more: Callable[[Any], None] | None = (lambda rows: None) if settled else None
+    if rewards:
+        more = site_of(request).reward_model(caller.stream.name).add_rewards
     return await _serve(
-        request, caller, feeds.DECISION_FEED, b"decisions", (after, limit, wait), rewards
+        request, caller, feeds.DECISION_FEED, b"decisions", (after, limit, wait), more
     )
 
 
