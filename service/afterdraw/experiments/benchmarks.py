@@ -4,6 +4,7 @@ Pendulum and Taxi step as Gymnasium's do, several times faster.
 """
 
 import math
+from abc import ABC, abstractmethod
 from bisect import bisect
 from functools import cache
 from itertools import accumulate, product
@@ -18,12 +19,11 @@ from afterdraw.rl import Episode
 from afterdraw.rl.agents import Actor
 from afterdraw.stats import Floats
 
-Step = tuple[Any, float, bool, bool, dict[str, Any]]
 Table = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 """By state and action: each outcome's chance, next state, reward, and whether it is the end."""
 
 
-class Benchmark(gymnasium.Env[Any, Any]):
+class Benchmark(gymnasium.Env[Any, Any], ABC):
     limit = 200
     """Steps in an episode."""
     target: float
@@ -38,24 +38,24 @@ class Benchmark(gymnasium.Env[Any, Any]):
         self._deadline = self.steps + self.limit
         return self._start(), {}
 
-    def step(self, action: Any) -> Step:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.steps += 1
         observation, reward, terminated = self._move(action)
         return observation, reward, terminated, self.steps >= self._deadline, {}
 
+    @abstractmethod
     def evaluate(self, agent: Actor) -> float:
         """The mean true return of the agent's best policy."""
-        raise NotImplementedError
 
+    @abstractmethod
     def features(self, episode: Episode) -> Floats:
         """Hand-picked: the terms of the true reward, without their weights."""
-        raise NotImplementedError
 
-    def _start(self) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def _start(self) -> Any: ...
 
-    def _move(self, action: Any) -> tuple[Any, float, bool]:
-        raise NotImplementedError
+    @abstractmethod
+    def _move(self, action: Any) -> tuple[Any, float, bool]: ...
 
 
 def _pendulum_cost(angle: Any, speed: Any, torque: Any) -> Any:
@@ -82,7 +82,8 @@ class Pendulum(Benchmark):
 
     def features(self, episode: Episode) -> Floats:
         cos, sin, speed = np.array(episode.observations[:-1]).T
-        return np.column_stack([np.arctan2(sin, cos), speed, np.array(episode.actions)]) ** 2
+        roots: Floats = np.column_stack([np.arctan2(sin, cos), speed, np.array(episode.actions)])
+        return roots**2
 
     @staticmethod
     def terms(observation: Floats) -> Floats:
@@ -159,9 +160,9 @@ class Taxi(Tabular):
 
     def features(self, episode: Episode) -> Floats:
         """A step, a pick-up or drop-off that failed, and a delivery."""
-        rows = np.ones((len(episode), 3))
+        rows = np.zeros((len(episode), 3))
+        rows[:, 0] = 1
         rows[:, 1] = (np.array(episode.actions) >= 4) & (np.diff(episode.observations) == 0)
-        rows[:, 2] = 0
         rows[-1, 2] = episode.terminated
         return rows
 

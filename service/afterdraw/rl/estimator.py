@@ -25,6 +25,12 @@ class RewardEstimator:
         self._latest: tuple[Episode, Floats] | None = None
         self._begin(0)
 
+    def _begin(self, size: int) -> None:
+        self.weights: Floats = np.zeros(size)
+        self._evidence: Floats = np.zeros(size)
+        self._precision: Floats = np.zeros((size, size))
+        self._covariance: Floats = np.eye(size) * self._prior**2
+
     def update(self, episode: Episode, labels: Sequence[Label]) -> None:
         """Take the episode just played, and the labels just in."""
         for label in labels:
@@ -66,12 +72,6 @@ class RewardEstimator:
             self._begin(rows.shape[1])
         return rows
 
-    def _begin(self, size: int) -> None:
-        self.weights: Floats = np.zeros(size)
-        self._evidence: Floats = np.zeros(size)
-        self._precision: Floats = np.zeros((size, size))
-        self._covariance: Floats = np.eye(size) * self._prior**2
-
     def _prior_precision(self) -> Floats:
         return np.eye(len(self.weights)) / self._prior**2
 
@@ -105,4 +105,4 @@ class SemiSupervisedEstimator(RewardEstimator):
         self._scatter = self._scatter + means.T @ means
         shape = self._scatter * size / (np.trace(self._scatter) or 1)
         variance = (1 - self._floor) * shape + self._floor * np.eye(size)
-        return np.linalg.inv(variance * self._prior**2)
+        return np.linalg.inv(variance * self._prior**2).astype(float)

@@ -14,6 +14,7 @@ _ONE_STATE = 0.1
 """The scale of a feature for one state: a reward is first put down to causes that states share."""
 _MOST_CROSSED = 30
 """Wider rows are not multiplied out: the estimator's work is the cube of their length."""
+_WIDEST = 4000
 
 
 class Products:
@@ -59,6 +60,8 @@ def general_features(observations: Space[Any], actions: Space[Any]) -> Features:
     For others: the observation, the action, and their products in pairs.
     """
     width = spaces.flatdim(observations) + spaces.flatdim(actions)
+    if width > _WIDEST:
+        raise ValueError(f"These spaces flatten to {width:,} numbers. Write features of your own.")
     products = Products(width, 2 if width <= _MOST_CROSSED else 1)
 
     def features(episode: Episode) -> Floats:

@@ -131,7 +131,7 @@ class CEMPlanner(PolicySearch):
             after = seen[-1] + self._rows(seen[-1], done[-1]) @ dynamics
             seen.append(after.clip(self._observations.low, self._observations.high))
         imagined: Any = zip(np.stack(seen, axis=1), np.stack(done, axis=1), strict=True)
-        returns = [estimator.rewards(Episode(*steps, terminated=False)).sum() for steps in imagined]
+        returns = [estimator.rewards(Episode(s, a, terminated=False)).sum() for s, a in imagined]
         self._select(policies, returns)
 
     def _rows(self, seen: Floats, done: Floats) -> Floats:
