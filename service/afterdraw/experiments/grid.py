@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from numpy.typing import NDArray
 
-from afterdraw.rl import Asker, Episode, Label, Method, SemiSupervised, play, train
+from afterdraw.rl import Asker, Episode, Label, Method, QLearner, SemiSupervised, play, train
 from afterdraw.stats import Floats
 
 SIDE = 5
@@ -44,6 +44,8 @@ class Grid(gymnasium.Env[Any, Any]):
         self.action_space = Discrete(actions)
         self.steps = steps
         self.episodes = self.time = self.cell = self.sign = 0
+        self.earned = 0.0
+        """The true reward of all episodes so far, for the experimenter's eyes."""
         self.start: int | None = None
         """The first cell. By default, any."""
 
@@ -71,7 +73,13 @@ class Grid(gymnasium.Env[Any, Any]):
         if action < len(MOVES):
             self.cell = _NEXT[self.cell][action]
         reward = self.pay(action)
+        self.earned += reward
         return self.sign * CELLS + self.cell, reward, self.over(), self.time >= self.steps, {}
+
+
+def payoffs(seed: int, deal: int = 0) -> Floats:
+    """A value from 0 to 1 for each cell, of which few are high. Each `deal` places them anew."""
+    return np.random.default_rng([seed, deal, _APART]).permutation(np.linspace(0, 1, CELLS) ** 2)
 
 
 def cells(episode: Episode) -> Ints:
@@ -93,17 +101,23 @@ def positions(episode: Episode) -> Floats:
     return one_hot(cells(episode), CELLS)
 
 
-def examine(grid: Grid, policy: Policy) -> list[Label]:
-    """An episode from each cell, with its true rewards. No agent learns from it or pays for it."""
+def mover(seed: int, explore: float = 0.1) -> QLearner:
+    """Moves are certain, so each new value can replace the old one outright."""
+    return QLearner(len(MOVES), step=1, discount=0.9, explore=explore, initial=4, seed=seed)
+
+
+def examine(grid: Grid, policy: Policy, seed: int = 0, repeats: int = 1) -> list[Label]:
+    """Episodes from each cell, with their true rewards. No agent learns from them or pays."""
     env = SemiSupervised(grid, rate=1)
-    for start in range(CELLS):
+    env.reset(seed=seed)
+    for start in list(range(CELLS)) * repeats:
         grid.start = start
-        play(env, policy, None if start else 0)
+        play(env, policy)
     return env.labels()
 
 
-def true_return(grid: Grid, policy: Policy) -> float:
-    return float(np.mean([label.total for label in examine(grid, policy)]))
+def true_return(grid: Grid, policy: Policy, seed: int = 0, repeats: int = 1) -> float:
+    return float(np.mean([label.total for label in examine(grid, policy, seed, repeats)]))
 
 
 def rounds(
