@@ -61,7 +61,7 @@ SETUPS = {
         Taxi,
         agent={"boredom": 1},
         tuned={"step": 1, "discount": 1, "explore": 0.7, "boredom": 100, "initial": -30},
-        planner={},
+        planner={"initial": 20},
         steps=150_000,
         planner_steps=50_000,
         labels={

@@ -46,7 +46,7 @@ class RewardEstimator:
         self._precision = self._precision + rows.T @ rows / self._noise**2
         self._evidence = self._evidence + rows.T @ targets / self._noise**2
         self.labels += 1
-        self._solve()
+        self._absorb(rows)
 
     def forget(self) -> None:
         """Doubt everything again, as after a change of context. The weights stay as a guess."""
@@ -75,6 +75,16 @@ class RewardEstimator:
     def _prior_precision(self) -> Floats:
         return np.eye(len(self.weights)) / self._prior**2
 
+    def _absorb(self, rows: Floats) -> None:
+        """A few rows update the covariance for far less than an inverse, by Woodbury's identity."""
+        if len(rows) * 4 > len(self.weights):
+            self._solve()
+            return
+        cross = rows @ self._covariance
+        gain = np.linalg.solve(cross @ rows.T + self._noise**2 * np.eye(len(rows)), cross)
+        self._covariance = self._covariance - cross.T @ gain
+        self.weights = self._covariance @ self._evidence
+
     def _solve(self) -> None:
         self._covariance = np.linalg.inv(self._prior_precision() + self._precision)
         self.weights = self._covariance @ self._evidence
@@ -98,6 +108,9 @@ class SemiSupervisedEstimator(RewardEstimator):
     def update(self, episode: Episode, labels: Sequence[Label]) -> None:
         self._unread.append(self._rows(episode).mean(axis=0))
         super().update(episode, labels)
+
+    def _absorb(self, rows: Floats) -> None:
+        self._solve()  # The prior has moved too.
 
     def _prior_precision(self) -> Floats:
         size = len(self.weights)
