@@ -92,7 +92,7 @@ def arm(setting: Setting, kind: type[Ladder], rungs: Sequence[int], seed: int) -
     for done, rung in enumerate(rungs):
         rater = RATERS[rung]
         method.climb(rater)
-        env = SemiSupervised(Rated(seed, setting.fooled[rung], rater.noise))
+        env = SemiSupervised(Rated(seed, setting.fooled[rung], rater.noise), price=rater.price)
         ask = evenly(env, share // rater.price, turn * 4 // 5)
         for episodes in grid.rounds(env, method, turn, seed * len(RATERS) + rung, ask):
             curve.append((done * turn + episodes, grid.true_return(Rated(seed), method.agent.best)))
