@@ -14,5 +14,5 @@ ENV PATH=/opt/afterdraw/bin:$PATH AFTERDRAW_DATA=/data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=5s --timeout=3s --start-period=20s \
-  CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+  CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/readyz')"]
 CMD ["afterdraw", "serve", "--host", "0.0.0.0", "--port", "8000"]

@@ -1,8 +1,6 @@
 """What no service on this stack could beat: a route that stores nothing, and bare inserts."""
 
-import socket
 import sqlite3
-import subprocess
 import sys
 import time
 import uuid
@@ -13,7 +11,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from tests.support.processes import free_port
+from tests.support.processes import free_port, listening
 
 
 class Decision(BaseModel):
@@ -35,16 +33,8 @@ def no_op_server():
     port = free_port()
     options = ["--loop=uvloop", "--http=httptools", "--no-access-log", "--log-level=warning"]
     command = [sys.executable, "-m", "uvicorn", f"{__name__}:app", f"--port={port}", *options]
-    with subprocess.Popen(command) as process:
-        try:
-            while process.poll() is None:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.05)
-            yield port
-        finally:
-            process.terminate()
+    with listening(command, port):
+        yield port
 
 
 def raw_inserts_per_second(path: Path, batches: list[list[bytes]]) -> float:

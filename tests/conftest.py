@@ -20,6 +20,8 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail any test that would be skipped")
+    parser.addoption("--kills", type=int, default=5, help="how often the kill tests kill a server")
+    parser.addoption("--examples", type=int, default=5, help="Schemathesis's, for each route")
 
 
 @pytest.hookimpl(wrapper=True)

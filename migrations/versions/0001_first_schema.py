@@ -228,6 +228,15 @@ def upgrade() -> None:
         postgresql_where=sa.text("requests.idx IS NULL"),
     )
     op.create_table(
+        "restores",
+        sa.Column("stream_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("log", sa.Text(), autoincrement=False, nullable=False),
+        sa.Column("idx", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("time", sa.BigInteger(), nullable=False),
+        sa.Column("backed_up", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("stream_id", "log", "idx"),
+    )
+    op.create_table(
         "rubrics",
         sa.Column("stream_id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("version", sa.Integer(), autoincrement=False, nullable=False),

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from afterdraw import faults
+from afterdraw import journal
 from afterdraw.problems import Unavailable
 
 
@@ -36,7 +36,7 @@ class Worker:
             except Unavailable:
                 pass  # already logged; the next run tries again
             except Exception as error:
-                faults.report(error)
+                journal.report(error)
             if last:
                 return
             self._woken.wait(self._sweep)

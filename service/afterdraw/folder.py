@@ -7,8 +7,18 @@ from pathlib import Path
 
 DEFAULT = Path("afterdraw-data")
 SIGNING_KEY = "signing.key"
+DATABASE = "afterdraw.db"
 OWNER_TOKEN = "owner.token"
 SERVER_URL = "server.url"
+
+
+def sync(folder: Path) -> None:
+    """Make the names in a folder survive a power cut."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(handle)
+    finally:
+        os.close(handle)
 
 
 def keep_secret(path: Path, candidate: bytes) -> bytes:
@@ -23,9 +33,5 @@ def keep_secret(path: Path, candidate: bytes) -> bytes:
             os.fsync(draft.fileno())
             with suppress(FileExistsError):
                 os.link(draft.name, path)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        sync(path.parent)
     return path.read_bytes()

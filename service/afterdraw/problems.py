@@ -26,6 +26,10 @@ class NotFound(Problem):
     status = 404
 
 
+class TooSlow(Problem):
+    status = 408
+
+
 class Conflict(Problem):
     status = 409
 

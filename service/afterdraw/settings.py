@@ -2,7 +2,7 @@
 
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
@@ -21,13 +21,14 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     owner_token: SecretStr | None = Field(None, min_length=32)
     public_url: str | None = Field(None, pattern=r"^https?://[^/?#\s]+(/[\w.~/-]*)?$")
+    log_level: Literal["info", "warning", "error"] = "warning"
 
     max_decision_bytes: PositiveInt = 8 * MIB
     max_request_bytes: PositiveInt = 64 * MIB
     max_batch_decisions: PositiveInt = 10_000
     max_depth: int = Field(200, ge=10, le=300)  # deeper would exhaust Python's stack
     max_digits: int = Field(4300, ge=640)
-    max_queue_bytes: PositiveInt = 128 * MIB
+    max_queue_bytes: PositiveInt = 96 * MIB
 
     beacon_url: str = Field("https://api.drand.sh", pattern=r"^https?://[!-~]+$")
     beacon_chain: Path | None = None

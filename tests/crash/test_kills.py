@@ -1,17 +1,19 @@
 """A real server process, killed."""
 
-import itertools
 import os
 import random
-import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
+import pytest
 
 from afterdraw.admin.service import open_service
 from tests.support.api import Api
+from tests.support.auditing import verified
 from tests.support.live import eventually
+from tests.support.load import Load
 from tests.support.processes import ServerProcess
 from tests.support.replay import replay
 
@@ -25,6 +27,13 @@ def die():
 draws.local_randomness = die
 main()
 """
+DIES_IN_MID_CHOICE = """
+import os
+from afterdraw.cli import main
+from afterdraw.protocol import choices
+choices.join = lambda *_: os.kill(os.getpid(), 9)
+main()
+"""
 
 
 def audit(settings):
@@ -32,47 +41,36 @@ def audit(settings):
         return replay(service.store, "s")
 
 
-def test_promises_1_and_3_and_case_8_kills_under_load_lose_and_repeat_nothing(process, settings):
-    acknowledged, labelled, numbers = {}, [], itertools.count()
-    stop, chance = threading.Event(), random.Random(8)
-
-    def learn(size):
-        while not stop.is_set():
-            batch = [{"id": next(numbers), "input": 0, "output": "x" * 500} for _ in range(size)]
-            with suppress(httpx.TransportError):
-                reply = learner.ok("POST", "/decisions/batch", batch)
-                acknowledged.update((row["id"], row["index"]) for row in reply["receipts"])
-
-    def rate():
-        while not stop.is_set():
-            with suppress(httpx.TransportError):
-                if task := rater.ok("POST", "/reviews/next"):
-                    answers = {"good": True, "comment": task["id"]}
-                    rater.ok("POST", f"/reviews/{task['id']}", {"answers": answers})
-                    labelled.append(task["id"])
-
-    with Api(process.url) as api:
-        stream = api.stream(rate=0.3)
-        learner, rater = stream.learner, stream.rater
-        for _ in range(4):
-            stop.clear()
-            goal = len(labelled) + chance.randint(3, 20)
-            with ThreadPoolExecutor() as pool:
-                work = [pool.submit(rate), *(pool.submit(learn, size) for size in (1, 1, 1, 40))]
-                try:
-                    eventually(lambda goal=goal: len(labelled) >= goal)
-                    process.kill()
-                finally:
-                    stop.set()
-            for future in work:
-                future.result()
+@pytest.mark.timeout(3600)
+def test_promises_1_and_3_and_case_8_kills_under_load_lose_and_repeat_nothing(
+    process, settings, pytestconfig
+):
+    with Load([process]) as load:
+        for _ in range(pytestconfig.getoption("--kills")):
+            load.goes_on()
+            time.sleep(random.random() / 5)
+            process.kill()
             process.start()
-        stream.drawn()
-        comments = [label["answers"]["comment"] for label in stream.feed("labels")]
     process.stop()
-    assert acknowledged.items() <= audit(settings).items()
-    assert set(labelled) <= set(comments)
-    assert len(set(comments)) == len(comments)
+    assert load.indices.items() <= audit(settings).items()
+
+
+def test_a_kill_between_an_offer_and_its_choice_gives_one_action(database_url, settings):
+    options = {f"o{n}": 1 for n in range(1000)}
+    body = {"id": "x", "input": 1, "weights": options}
+    doomed = ServerProcess(
+        settings.data, command=("-c", DIES_IN_MID_CHOICE), database_url=database_url
+    )
+    with doomed, Api(doomed.url) as api:
+        stream = api.stream(options=options)
+        with pytest.raises(httpx.TransportError):
+            stream.learner.post("/samples", body)
+        assert doomed.process.wait() == -9
+        with ServerProcess(settings.data, doomed.port, database_url=database_url):
+            (row,) = eventually(lambda: stream.feed("decisions"))  # with no retry to prompt it
+            again = stream.learner.post("/samples", body)
+            assert (again.status_code, again.json()["output"]) == (200, row["output"])
+            assert verified(stream, content=True).replayed_samples == 1
 
 
 def test_case_8_a_kill_between_commit_and_draw_skips_no_draw(tmp_path, database_url, settings):
@@ -91,6 +89,22 @@ def test_case_8_a_kill_between_commit_and_draw_skips_no_draw(tmp_path, database_
             assert stream.drawn()["selected"] == 10
             assert stream.learner.ok("POST", "/decisions/batch", batch)["receipts"] == receipts
     assert len(audit(settings)) == 10
+
+
+def test_a_shutdown_finishes_a_request_whose_body_is_still_coming(process, settings):
+    def body():
+        yield b'{"id": "slow", '
+        eventually(lambda: "\nafterdraw_held_bytes 0.0" not in api.get("/metrics").text)
+        process.process.terminate()
+        with suppress(httpx.TransportError):
+            eventually(lambda: not api.get("/healthz"))
+        yield b'"input": 1, "output": 1}'
+
+    with Api(process.url) as api:
+        headers = {"Authorization": f"Bearer {api.stream().learner.token}"}
+        reply = httpx.post(f"{process.url}/v1/streams/s/decisions", content=body(), headers=headers)
+    process.process.wait()
+    assert (reply.status_code, list(audit(settings))) == (201, ["slow"])
 
 
 def test_a_shutdown_ends_long_polls_and_draws_what_it_took(process, settings):

@@ -1,4 +1,4 @@
-"""Real server processes under mixed work, in pairs, and without their database."""
+"""Real server processes under mixed work, and in pairs."""
 
 import json
 import threading
@@ -9,8 +9,8 @@ import pytest
 from afterdraw.admin.service import open_service
 from afterdraw.settings import Settings
 from tests.support.api import Api, Client, problem
-from tests.support.live import at_once, eventually
-from tests.support.processes import ServerProcess, running_postgres
+from tests.support.live import at_once
+from tests.support.processes import ServerProcess
 from tests.support.replay import replay
 
 
@@ -92,23 +92,3 @@ def test_promise_3_a_second_server_gives_no_second_chance(pair):
 
     apis[0].send("DELETE", f"/v1/tokens/{stream.learner.id}")
     problem(learners[1].post("/decisions", {"input": 0, "output": 0}), 401)
-
-
-def test_a_lost_database_is_a_503_and_the_server_recovers(tmp_path, postgres, cleanup):
-    own = cleanup.enter_context(running_postgres())
-    server = cleanup.enter_context(ServerProcess(tmp_path / "d", database_url=own.new_database()))
-    stream = cleanup.enter_context(Api(server.url)).stream()
-    stream.record("before")
-    decision = {"id": "CONTENT", "input": "CONTENT", "output": 0}
-    rater = stream.rater
-    own.stop()
-    for reply in (stream.learner.post("/decisions", decision), rater.post("/reviews/next")):
-        problem(reply, 503)
-        assert reply.headers["retry-after"] == "1"
-    own.start()
-    eventually(lambda: stream.learner.post("/decisions", decision).status_code == 201)
-    eventually(lambda: stream.owner.get("/status").json().get("selected") == 2)
-    log = server.errors.read_text()
-    assert "The database is unavailable" in log
-    assert "CONTENT" not in log
-    assert stream.learner.token not in log

@@ -1,15 +1,17 @@
 import stat
+from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from pydantic import SecretStr
-from sqlalchemy import text
+from sqlalchemy import MetaData, text
 
 from afterdraw.access.signin import owner_link, sign_in
 from afterdraw.access.tokens import find_token
 from afterdraw.admin.service import open_service
 from afterdraw.db import tables
+from afterdraw.db.opening import connect
 from afterdraw.problems import SetupError
 from afterdraw.settings import Settings, load_settings
 from tests.support.live import at_once
@@ -26,10 +28,18 @@ def test_the_migrations_give_the_schema_that_the_code_uses(service):
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
-def test_every_key_of_a_streams_rows_starts_with_the_stream():
-    for table in tables.metadata.tables.values():
-        if "stream_id" in table.c:
-            for key in (table.primary_key, *table.indexes):
+def test_the_migrated_schema_meets_cituss_rules_for_keys(tmp_path, postgres):
+    """A sharded table has the stream's id in every unique key, and all of them have one type."""
+    settings = Settings(data=tmp_path, database_url=postgres.new_database())
+    with open_service(settings) as service, service.store.database.read() as connection:
+        (found := MetaData()).reflect(connection)
+    shared = {name for name, table in found.tables.items() if "stream_id" not in table.c}
+    assert shared == {"alembic_version", "credentials", "server", "streams", "tokens"}
+    for name, table in found.tables.items():
+        assert not table.foreign_keys
+        if name not in shared:
+            assert (str(table.c.stream_id.type), table.autoincrement_column) == ("INTEGER", None)
+            for key in (*table.constraints, *table.indexes):
                 assert next(iter(key.columns)).name == "stream_id"
 
 
@@ -77,11 +87,18 @@ def test_another_key_or_none_is_refused(settings, tmp_path):
     assert not key.exists()
 
 
-def test_a_database_from_a_newer_version_is_refused(settings):
+def test_a_database_from_a_newer_version_is_refused_untouched(settings):
+    def contents():
+        with closing(connect(settings)) as database, database.read() as connection:
+            (found := MetaData()).reflect(connection)
+            return {n: connection.execute(t.select()).all() for n, t in found.tables.items()}
+
     with open_service(settings) as service, service.store.database.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    before = contents()
     with pytest.raises(SetupError, match="newer afterdraw"):
-        start(settings)
+        start(settings.model_copy(update={"owner_token": SecretStr("n" * 32)}))
+    assert contents() == before
 
 
 def test_servers_that_start_together_agree_on_one_key(tmp_path, postgres):

@@ -1,20 +1,14 @@
 """The sequencer, stepped by hand."""
 
-import asyncio
-from dataclasses import replace
-
 import pytest
 from sqlalchemy import select
 
-from afterdraw.access.tokens import live_tokens
 from afterdraw.db import tables
 from afterdraw.log.logs import DECISIONS
 from afterdraw.log.reading import read_entries
-from afterdraw.log.sequencer import Sequencer
 from afterdraw.problems import Conflict, Unavailable
 from afterdraw.protocol import entries
 from afterdraw.protocol.entries import MAX_MODELS
-from afterdraw.reports.status import status
 from afterdraw.sampling.draws import draw, local_randomness
 from tests.support.faults import WAYS, fail_next_write
 from tests.support.live import batch_of, in_a_loop, make_stream, step, submit
@@ -72,21 +66,17 @@ def test_a_request_that_breaks_the_commit_spares_its_neighbours(service, stream)
     assert audit(service, stream) == {"a": 2, "b": 3}
 
 
-def test_a_full_queue_refuses_at_once_and_recovers(service, stream):
-    small = replace(service, sequencer=Sequencer(service.store, live_tokens, 1000))
+def test_one_streams_backlog_does_not_hold_up_another(service, stream):
+    quiet = make_stream(service, "quiet")
 
-    async def overflow():
-        accepted = submit(small, stream, [{}, {}])
-        with pytest.raises(Unavailable):
-            submit(small, stream, [{}])
-        await asyncio.sleep(0)
-        assert not accepted.done()
-        small.sequencer.step()
-        await accepted
+    async def one_step():
+        flood = [submit(service, stream, [{"output": "x" * 2**20}]) for _ in range(12)]
+        other = submit(service, quiet, [{}])
+        service.sequencer.step()
+        await other
+        return sum(reply.done() for reply in flood)
 
-    in_a_loop(overflow())
-    assert step(small, stream, [{}])[0].any_new
-    assert status(service.store, stream).decisions == 3
+    assert in_a_loop(one_step()) == 4
 
 
 def test_time_never_runs_backwards(service, stream, clock):

@@ -8,8 +8,9 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -83,12 +84,18 @@ def find_postgres():
 class Postgres:
     """A cluster of our own on loopback, with its default durability."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, standby_of=None, small=False):
         self.folder, self.port = folder, free_port()
         self.user = "postgres" if os.geteuid() == 0 else None  # it will not run as root
         if self.user:
             shutil.chown(folder, self.user)
-        self._run("initdb", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--no-sync")
+        if standby_of:
+            self._run(
+                "pg_basebackup", "-R", "--checkpoint=fast", "-N", "-d", standby_of.url("postgres")
+            )
+        else:
+            options = "--auth=trust --username=postgres --encoding=UTF8 --no-sync --wal-segsize=4"
+            self._run("initdb", *options.split()[: None if small else -1])
 
     def _run(self, program, *arguments):
         command = [find_postgres() / program, "-D", self.folder / "cluster", *arguments]
@@ -99,24 +106,69 @@ class Postgres:
         self._run("pg_ctl", "start", "--wait", "-l", self.folder / "log", "-o", options)
 
     def stop(self):
-        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+        with suppress(subprocess.CalledProcessError):  # it may be down already
+            self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def promote(self):
+        self._run("pg_ctl", "promote", "--wait")
+
+    def execute(self, statement):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.description and cursor.fetchall()
 
     def url(self, database):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{database}"
 
     def new_database(self):
         name = f"db_{uuid.uuid4().hex}"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
 
 @contextmanager
-def running_postgres():
-    with tempfile.TemporaryDirectory(prefix="afterdraw-postgres-") as folder:
-        postgres = Postgres(Path(folder))
+def running_postgres(parent=None, **options):
+    with tempfile.TemporaryDirectory(prefix="afterdraw-postgres-", dir=parent) as folder:
+        postgres = Postgres(Path(folder), **options)
         postgres.start()
         try:
             yield postgres
         finally:
             postgres.stop()
+
+
+def wait_for_port(process, port):
+    while process.poll() is None:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.02)
+    raise RuntimeError(f"{process.args[0]} did not start")
+
+
+@contextmanager
+def listening(command, port, **options):
+    with subprocess.Popen(command, **options) as process:
+        try:
+            wait_for_port(process, port)
+            yield process
+        finally:
+            process.terminate()
+
+
+def find_program(name):
+    """Debian keeps some servers off a user's PATH."""
+    return shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+
+
+@contextmanager
+def pgbouncer(postgres):
+    """In transaction mode. Gives a function from a database's address to the pooled one."""
+    port, config = free_port(), postgres.folder / f"{uuid.uuid4().hex}.ini"
+    config.write_text(
+        f"[databases]\n* = host=127.0.0.1 port={postgres.port} user=postgres\n[pgbouncer]\n"
+        f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+        "pool_mode = transaction\ndefault_pool_size = 6\nserver_round_robin = 1\n"
+    )
+    with listening([find_program("pgbouncer"), "--quiet", config], port, user=postgres.user):
+        yield lambda url: url.replace(f":{postgres.port}/", f":{port}/")

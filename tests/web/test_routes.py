@@ -9,6 +9,7 @@ from tests.support.api import Client, problem
 
 S = "/v1/streams/{stream}"
 ROLES = {
+    "GET /metrics": "owner auditor",
     "POST /v1/streams": "owner",
     "GET /v1/streams": "owner",
     f"GET {S}": "owner auditor",
@@ -75,9 +76,12 @@ def operations(api):
 def test_each_route_admits_its_roles_and_streams_and_no_others(api, stream):
     api.stream("other")
     members = {role: api.client([role], ["s"]) for role in Role}
+    of_all = {role: api.client([role], ["*"]) for role in Role}
+    problem(members["auditor"].get("/metrics"), 403)
     outsiders = [api.client([role], ["other"]) for role in Role]
-    assert set(operations(api)) == {*ROLES, "GET /healthz"}
-    assert Client(api.http, None).get("/healthz").status_code == 200
+    assert set(operations(api)) == {*ROLES, "GET /healthz", "GET /readyz"}
+    for path in ("/healthz", "/readyz"):
+        assert Client(api.http, None).get(path).status_code == 200
     for route, roles in ROLES.items():
         method, path = re.sub(r"\{(?!stream)\w+}", "999", route).format(stream="s").split()
         body = None if method == "GET" else {}
@@ -85,7 +89,8 @@ def test_each_route_admits_its_roles_and_streams_and_no_others(api, stream):
             response = Client(api.http, token).send(method, path, body)
             problem(response, 401)
             assert response.headers["www-authenticate"] == "Bearer"
-        statuses = {role: c.send(method, path, body).status_code for role, c in members.items()}
+        callers = of_all if path == "/metrics" else members
+        statuses = {role: c.send(method, path, body).status_code for role, c in callers.items()}
         admitted = {role for role, status in statuses.items() if status != 403}
         assert (route, admitted) == (route, set(roles.split()))
         if S in route:

@@ -51,7 +51,12 @@ class Service:
     def running(self) -> Iterator[None]:
         """On the way out, what was accepted is committed and what was committed is drawn."""
         parts: list[Sequencer | Worker] = [self.sequencer, self.drawer, self.monitor, *self.others]
-        threads = [threading.Thread(target=part.run, daemon=True) for part in parts]
+        threads = [
+            threading.Thread(
+                None, part.run, f"afterdraw {type(part).__name__.lower()}", daemon=True
+            )
+            for part in parts
+        ]
         for thread in threads:
             thread.start()
         try:
@@ -95,9 +100,10 @@ def open_service(
             pusher,
             Worker(beacons.look, 0, _BEACON_SECONDS),
             Worker(partial(close_overdue, store), 0, _SWEEP_SECONDS),
+            Worker(database.evict_hung, 0, _SWEEP_SECONDS),
             Worker(partial(expire, store), 0, _EXPIRY_SECONDS),
         ]
-        sequencer = Sequencer(store, live_tokens, settings.max_queue_bytes)
+        sequencer = Sequencer(store, live_tokens)
         with closing(deliverer):
             yield Service(settings, store, sequencer, drawer, monitor, others, owner_token)
 

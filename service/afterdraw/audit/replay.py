@@ -61,6 +61,8 @@ class Replay:
             ("decisions", entries.Reference): self.samples.reference,
             ("decisions", entries.Offer): self.samples.offer,
             ("decisions", entries.Choice): self.samples.choice,
+            ("decisions", entries.Restore): decisions.restored,
+            ("oversight", entries.Restore): oversight.restored,
             ("oversight", entries.Commitment): self._commitment,
             ("oversight", entries.Beacon): self._reveal,
             ("oversight", entries.Draw): self._draw,
@@ -264,4 +266,6 @@ class Replay:
         require(self._rubric, Check.FORMAT, "the log lacks its policy or its rubric")
         require(self._erased_end <= self._decisions.size, Check.FORMAT, "an erasure passes its end")
         require(not self._beacon, _RANDOMNESS, "a round was revealed and not drawn")
+        both = len(self._decisions.restores) == len(self._oversight.restores)
+        require(both, Check.FORMAT, "a restore is in only one of the logs")
         require(not self.samples.chosen, Check.SAMPLES, "a choice has no decision")

@@ -8,6 +8,7 @@ from afterdraw.audit import Check, Failed, require
 from afterdraw.audit.kept import Kept
 from afterdraw.audit.replay import Replay
 from afterdraw.audit.trees import Tree
+from afterdraw.clock import to_text
 from afterdraw.protocol import LOG_FILE_FORMAT, ProtocolError, entries
 from afterdraw.protocol.beacon import QUICKNET, Chain
 from afterdraw.protocol.checkpoints import LogName
@@ -37,6 +38,8 @@ class Report(NamedTuple):
     """Those whose content is in the file."""
     open_offers: int
     kept_checkpoints: int
+    restores: list[dict[str, str]]
+    """When each was, and the time of its backup."""
     beacon: bool
     unwitnessed: list[int]
     """The oversight indices of the beacon draws whose commitment no witness saw in time."""
@@ -124,6 +127,10 @@ def verify(
         replayed_samples=replay.samples.replayed,
         open_offers=len(replay.samples.open),
         kept_checkpoints=len(kept),
+        restores=[
+            {"time": to_text(time), "backed_up": to_text(backed_up)}
+            for time, backed_up in trees["oversight"].restores
+        ],
         beacon=replay.source == entries.Source.DRAND,
         unwitnessed=replay.unwitnessed,
         periods=_periods(replay, size),

@@ -6,6 +6,7 @@ import typer
 
 from afterdraw.cli import (
     auditing,
+    backups,
     demo,
     estimate,
     experiment,
@@ -38,7 +39,7 @@ app.command()(plan.plan)
 app.command("import")(importing.import_file)
 app.command()(export.export)
 app.command()(experiment.experiment)
-for command in (auditing.log, auditing.verify, auditing.witness):
+for command in (auditing.log, auditing.verify, auditing.witness, backups.backup, backups.restore):
     app.command()(command)
 
 

@@ -92,6 +92,12 @@ def _explain(report: "Report") -> None:
     counts["earlier checkpoint"] = report.kept_checkpoints
     print(f"All 10 checks pass on {report.entries:,} entries: ", end="")
     print(", ".join(counted(number, noun) for noun, number in counts.items()) + ".\n")
+    for restore in report.restores:
+        print(f"RESTORED at {restore['time']} from a backup of {restore['backed_up']}.")
+        print(
+            "  What came after that backup is lost, and no estimate here covers it. Decisions that"
+        )
+        print("  were undrawn or unrated then may have been drawn or rated twice.\n")
     if report.samples or report.open_offers:
         print(
             f"{counted(report.samples, 'sample')}, {report.replayed_samples:,} replayed from their "
@@ -153,10 +159,6 @@ def witness(
                         if new == (old := last.get(name)):
                             continue
                         try:
-                            if old and new.size < old.size:
-                                raise Disproved(
-                                    f"The {name} log has shrunk from {old.size} entries."
-                                )
                             client.run(check_growth(client.calls, name, old or new, new))
                         except Disproved as error:
                             evidence = file.with_name(f"{file.name}.conflict")

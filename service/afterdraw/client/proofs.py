@@ -7,15 +7,16 @@ from afterdraw.protocol.checkpoints import Checkpoint, LogName, open_checkpoint
 from afterdraw.protocol.notes import Verifier, from_base64
 
 
-def check_growth(calls: Calls, log: LogName, a: Checkpoint, b: Checkpoint) -> Call[None]:
-    """That of two checkpoints, the larger extends the smaller."""
-    old, new = sorted((a, b))
-    if old.size == 0 or old == new:
-        return
+def check_growth(calls: Calls, log: LogName, old: Checkpoint, new: Checkpoint) -> Call[None]:
+    """That a later checkpoint extends an earlier one. The server may say why it does not."""
+    if old.size and old != new:
+        yield from _check_with_server(calls, log, old, new)
+
+
+def _check_with_server(calls: Calls, log: LogName, old: Checkpoint, new: Checkpoint) -> Call[None]:
     try:
-        reply = yield from calls.send(
-            "GET", "consistency", log=log, old_size=old.size, size=new.size
-        )
+        sizes = {"old_size": old.size, "old_root": old.root.hex(), "size": max(new.size, 1)}
+        reply = yield from calls.send("GET", "consistency", log=log, retry=True, **sizes)
         merkle.check_consistency(*old, *new, list(map(from_base64, reply["proof"])))
     except (ProtocolError, Refused) as error:
         if isinstance(error, Refused) and error.status != 409:
@@ -24,6 +25,7 @@ def check_growth(calls: Calls, log: LogName, a: Checkpoint, b: Checkpoint) -> Ca
 
 
 def prove(calls: Calls, receipt: Receipt, verifier_key: str) -> Call[str]:
+    earlier, promised = calls.proven.get(verifier_key), None
     try:
         verifier = Verifier.parse(verifier_key)
         promised = open_checkpoint(verifier, "decisions", receipt.checkpoint)
@@ -41,9 +43,11 @@ def prove(calls: Calls, receipt: Receipt, verifier_key: str) -> Call[str]:
     except (ProtocolError, Refused) as error:
         if isinstance(error, Refused) and error.status != 404:
             raise
+        if promised:  # a restore may explain it
+            yield from _check_with_server(calls, "decisions", promised, promised)
         raise Disproved(f"The log does not hold this decision: {error}") from None
     yield from check_growth(calls, "decisions", promised, now)
-    if earlier := calls.proven.get(verifier_key):
+    if earlier:
         yield from check_growth(
             calls, "decisions", open_checkpoint(verifier, "decisions", earlier), now
         )

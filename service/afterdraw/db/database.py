@@ -1,6 +1,7 @@
 """What the rest of the service asks of a database."""
 
 import logging
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -8,14 +9,17 @@ from typing import Any
 
 from sqlalchemy import Column, Connection, Table, exc
 
+from afterdraw import journal
 from afterdraw.problems import Unavailable
-
-logger = logging.getLogger(__name__)
 
 Values = tuple[Any, ...]
 
+_UNWELL_SECONDS = 3
+
 
 class Database(ABC):
+    _unwell_until = 0.0
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A transaction that sees one snapshot. Keep it short: it holds back clean-up."""
@@ -31,6 +35,13 @@ class Database(ABC):
         with self._outages_as_problems(), self._write() as connection:
             yield connection
 
+    def probe(self) -> None:
+        """Raises `Unavailable` unless it answers and has not just failed, as on a full disk."""
+        with self.read() as connection:
+            connection.exec_driver_sql("SELECT 1 FROM server")
+        if time.monotonic() < self._unwell_until:
+            raise Unavailable("The database has just failed a request.")
+
     @contextmanager
     def _outages_as_problems(self) -> Iterator[None]:
         try:
@@ -39,7 +50,10 @@ class Database(ABC):
             cause = error.orig if isinstance(error, exc.DBAPIError) else error
             if not (isinstance(cause, exc.TimeoutError | TimeoutError) or self._is_outage(cause)):
                 raise
-            logger.warning("The database is unavailable: %s", str(cause).partition("\n")[0])
+            if (now := time.monotonic()) > self._unwell_until:  # not once for each request
+                self._unwell_until = now + _UNWELL_SECONDS
+                why = str(cause).partition("\n")[0]
+                journal.note(logging.WARNING, "The database is unavailable", cause=why)
             raise Unavailable("The database is unavailable. Send the request again.") from cause
 
     @abstractmethod
@@ -65,6 +79,14 @@ class Database(ABC):
         self, connection: Connection, column: Column[Any], stream_id: int, keys: Sequence[bytes]
     ) -> list[bytes]:
         """Those of `keys` that a stream has in an indexed column."""
+
+    @abstractmethod
+    def continue_ids(self, connection: Connection, table: Table) -> None:
+        """After rows were inserted with their ids, make the next id follow them."""
+
+    @abstractmethod
+    def evict_hung(self) -> None:
+        """End the transaction of any server that has stopped while it holds a lock."""
 
     @abstractmethod
     def scrub(self) -> None:

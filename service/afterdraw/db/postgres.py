@@ -5,14 +5,18 @@ from contextlib import contextmanager
 from typing import Any
 
 import psycopg
-from sqlalchemy import URL, Column, Connection, Table, create_engine
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Column, Connection, Table, create_engine
 
 from afterdraw.db.database import Database, Values
+from afterdraw.problems import SetupError
 
 _CONNECTION_DEFAULTS = {
     "connect_timeout": "5",
     "tcp_user_timeout": "15000",
-    "application_name": "afterdraw",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "target_session_attrs": "read-write",  # of several hosts, the primary
 }
 # Commits are durable whatever the database's default, and a server that hangs loses its locks.
 _WRITE_SETTINGS = """
@@ -20,6 +24,15 @@ _WRITE_SETTINGS = """
            set_config('idle_in_transaction_session_timeout', '15s', true),
            CASE current_setting('synchronous_commit')
                WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
+"""
+# PostgreSQL's own timeouts do not end a transaction whose client stops in mid-statement.
+_EVICT_HUNG = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE (datname, usename, application_name) = (current_database(), session_user, 'afterdraw')
+      AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
+      AND state_change < clock_timestamp() - interval '10 seconds'
+      AND pid IN (SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity
+                  WHERE wait_event_type = 'Lock')
 """
 _OUTAGES = (
     psycopg.OperationalError,
@@ -46,13 +59,21 @@ def _driver(connection: Connection) -> psycopg.Connection[Any]:
 
 
 class PostgreSQL(Database):
-    def __init__(self, url: URL) -> None:
-        url = url.set(drivername="postgresql+psycopg", query=_CONNECTION_DEFAULTS | dict(url.query))
+    def __init__(self, url: str) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.ProgrammingError:
+            raise SetupError(
+                "AFTERDRAW_DATABASE_URL must look like postgresql://user:password@host/database. "
+                "Leave it unset to use SQLite in the data folder."
+            ) from None
+        # With no prepared statements, because a pooler may switch sessions.
+        ours = {"application_name": "afterdraw", "prepare_threshold": None}
         self._readers, self._writers = (
             create_engine(
-                url,
+                "postgresql+psycopg://",
                 isolation_level=isolation,
-                connect_args={"prepare_threshold": None},  # a pooler may switch sessions
+                connect_args=_CONNECTION_DEFAULTS | given | ours,
                 pool_size=8,
                 max_overflow=8,
                 pool_timeout=20,
@@ -100,6 +121,16 @@ class PostgreSQL(Database):
         )
         rows = _driver(connection).execute(statement.encode(), (keys, stream_id), binary=True)
         return [key for (key,) in rows]
+
+    def continue_ids(self, connection: Connection, table: Table) -> None:
+        connection.exec_driver_sql(
+            f"SELECT setval(pg_get_serial_sequence('{table.name}', 'id'), max(id) + 1, false) "
+            f"FROM {table.name}"
+        )
+
+    def evict_hung(self) -> None:
+        with self.read() as connection:
+            connection.exec_driver_sql(_EVICT_HUNG)
 
     def scrub(self) -> None:
         """Old row versions stay until a vacuum, which is the operator's."""

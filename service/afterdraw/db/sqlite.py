@@ -104,6 +104,12 @@ class SQLite(Database):
     def lock_server(self, connection: Connection) -> None:
         """Every write transaction already has the database to itself."""
 
+    def evict_hung(self) -> None:
+        """There is no other server."""
+
+    def continue_ids(self, connection: Connection, table: Table) -> None:
+        """The next is always one more than the largest."""
+
     def insert_rows(self, connection: Connection, table: Table, rows: Sequence[Values]) -> None:
         names = ",".join(table.columns.keys())
         marks = f"({','.join('?' * len(table.columns))})"

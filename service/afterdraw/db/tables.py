@@ -184,6 +184,14 @@ periods = _of_stream(
     "periods", _key("start", BigInteger), _required("time", BigInteger), _required("cause", Text)
 )
 
+restores = _of_stream(
+    "restores",
+    _key("log", Text),
+    _key("idx", BigInteger),
+    _required("time", BigInteger),
+    _required("backed_up", BigInteger),
+)
+
 commitments = _of_stream(
     "commitments",  # that wait for their round
     _key("start", BigInteger),

@@ -19,7 +19,7 @@ MAX_NAME = 200
 _COMPARED = FIELDS - {"id"} | {"sample"}
 _SPACE = b" \t\r\n"
 _skip_blank = re.compile(rb"[ \t\r\n]*").match
-_skip_space = re.compile(r"[ \t\r\n]*").match
+_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*\[")
 
 
 class NewDecision(NamedTuple):
@@ -68,7 +68,7 @@ def read_json(body: bytes, limits: Settings) -> tuple[bytes, Any]:
 
 def read_batch(body: bytes, limits: Settings) -> Batch:
     """JSON Lines or a JSON array. A decision is an object, so the first byte tells which."""
-    is_array = _trim(body).startswith(b"[")
+    is_array = _ARRAY.match(body) is not None
     batch = Batch([], "item" if is_array else "line")
     for decision in (_read_array if is_array else _read_lines)(body, limits):
         if len(batch.decisions) == limits.max_batch_decisions:
@@ -95,46 +95,45 @@ def _read_lines(body: bytes, limits: Settings) -> Iterator[NewDecision]:
                 raise located(problem, "line", number) from None
         else:  # pass a whole run of blank lines at once
             start = lines.tell()
-            blank = _skip_blank(body, start)
-            assert blank is not None
-            number += body.count(b"\n", start, lines.seek(blank.end()))
+            number += body.count(b"\n", start, lines.seek(_after_space(body, start)))
 
 
 def _read_array(body: bytes, limits: Settings) -> Iterator[NewDecision]:
-    """Item by item, to keep each one's own bytes and never to build more than one at a time."""
-    try:
-        text = jsontext.to_text(body.removeprefix(codecs.BOM_UTF8).rstrip(_SPACE))
-    except UnicodeDecodeError as error:
-        raise jsontext.explain(error, limits.max_depth) from None
-    # Items are scanned within a window one decision long, so a longer one is never built.
-    window, offset = text[: limits.max_decision_bytes], 0
-    position, number = _after_space(text, text.index("[") + 1), 0
-    more = not text.startswith("]", position)
+    """Item by item, to keep each one's own bytes and never to build more than one at a time.
+
+    Each is scanned within a window one decision long, so a longer one is never built. The window
+    has a character for each byte, which gives the item's end, and its value too if it is ASCII.
+    """
+    window, offset = "", 0
+    position, number = _after_space(body, body.index(b"[") + 1), 0
+    more = not body.startswith(b"]", position)
     while more:
         number += 1
         try:
             try:
                 value, length = _scan(window, position - offset)
             except jsontext.PARSE_ERRORS:
-                window, offset = text[position : position + limits.max_decision_bytes], position
-                value, length = _scan_whole(window, text, position, limits)
-            content = jsontext.to_bytes(text[position : position + length])
-            _check_size(content, limits)
-            jsontext.check_depth(value, content, limits.max_depth)
-            yield check_decision(value, content, number)
+                window = body[position : position + limits.max_decision_bytes].decode("latin-1")
+                offset, (value, length) = position, _scan_whole(window, body, position, limits)
+            if (content := body[position : position + length]).isascii():
+                jsontext.check_depth(value, content, limits.max_depth)
+                yield check_decision(value, content, number)
+            else:
+                del value
+                yield _parse(content, number, limits)
         except Problem as problem:
             raise located(problem, "item", number) from None
-        position = _after_space(text, position + length)
-        if more := text.startswith(",", position):
-            position = _after_space(text, position + 1)
-    if text[position : position + 2] != "]":
+        position = _after_space(body, position + length)
+        if more := body.startswith(b",", position):
+            position = _after_space(body, position + 1)
+    if not body.startswith(b"]", position) or _after_space(body, position + 1) < len(body):
         raise Invalid(
             f"After item {number} the array needs a comma, or a ] that ends the body.", item=number
         )
 
 
-def _after_space(text: str, position: int) -> int:
-    match = _skip_space(text, position)
+def _after_space(body: bytes, position: int) -> int:
+    match = _skip_blank(body, position)
     assert match is not None
     return match.end()
 
@@ -144,14 +143,15 @@ def _scan(window: str, start: int) -> tuple[Any, int]:
     return value, end - start
 
 
-def _scan_whole(window: str, text: str, position: int, limits: Settings) -> tuple[Any, int]:
+def _scan_whole(window: str, body: bytes, position: int, limits: Settings) -> tuple[Any, int]:
     try:
         return _scan(window, 0)
     except jsontext.PARSE_ERRORS as error:
-        if position + len(window) < len(text) and jsontext.ran_out(error):
+        if position + len(window) < len(body) and jsontext.ran_out(error):
             raise _too_large(limits) from None
         if isinstance(error, json.JSONDecodeError):  # name the place in the body, not the window
-            error = json.JSONDecodeError(error.msg, text, position + error.pos)
+            before = body[: position + error.pos].decode(errors="replace")
+            error = json.JSONDecodeError(error.msg, before, len(before))
         raise jsontext.explain(error, limits.max_depth) from None
 
 

@@ -6,7 +6,7 @@ has a queue of its own and a share of each group, so one stream's flood does not
 
 import asyncio
 import threading
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -26,7 +26,6 @@ Step = Callable[[Transaction, Stream, Sequence[Item]], Sequence[Result | Problem
 LiveTokens = Callable[[Connection, Collection[int]], Collection[int]]
 """Gives those of the tokens that have not been revoked."""
 
-_BYTES_PER_REQUEST = 1024  # what one costs beside its content
 _SHARE_BYTES = 4 * 2**20  # of one group, for one stream
 
 
@@ -47,27 +46,20 @@ class _Request:
 
 
 class Sequencer:
-    def __init__(self, store: Store, live_tokens: LiveTokens, max_bytes: int) -> None:
-        self._store, self._live_tokens, self._max_bytes = store, live_tokens, max_bytes
-        self._changed = threading.Condition()  # guards the four fields below
+    def __init__(self, store: Store, live_tokens: LiveTokens) -> None:
+        self._store, self._live_tokens = store, live_tokens
+        self._changed = threading.Condition()  # guards the two fields below
         self._waiting = defaultdict[int, deque[_Request]](deque)
-        self._held_by_stream = Counter[int]()
-        self.held_bytes = 0
         self._stopping = False
 
     def submit(
         self, stream: Stream, token_id: int, step: Step[Item, Result], item: Item, size: int
     ) -> asyncio.Future[Committed[Result]]:
         """Queue a write. The result comes only after its commit. Call this from the event loop."""
-        size += _BYTES_PER_REQUEST
         reply = asyncio.get_running_loop().create_future()
         with self._changed:
-            own = self._held_by_stream[stream.id]
-            # A stream may hold as much as it leaves free, so others always find room.
-            if self._stopping or (own and own + size > self._max_bytes - self.held_bytes):
-                raise Unavailable("The write queue is full. Send the request again.")
-            self.held_bytes += size
-            self._held_by_stream[stream.id] += size
+            if self._stopping:
+                raise Unavailable("The server is shutting down. Send the request again.")
             self._waiting[stream.id].append(_Request(stream, token_id, step, item, size, reply))
             self._changed.notify()
         return reply
@@ -91,10 +83,6 @@ class Sequencer:
         if not (group := self._take()):
             return
         self._settle(group)
-        with self._changed:
-            for request in group:
-                self.held_bytes -= request.size
-                self._held_by_stream[request.stream.id] -= request.size
         group[0].reply.get_loop().call_soon_threadsafe(_reply, group)
 
     def _take(self) -> list[_Request]:

@@ -39,6 +39,7 @@ class Kind(IntEnum):
     BEACON = 0x45
     ERASURE = 0x46
     REQUEST = 0x47
+    RESTORE = 0x81
 
 
 class Source(IntEnum):
@@ -189,8 +190,15 @@ class Request(NamedTuple):
     decision: int
 
 
+class Restore(NamedTuple):
+    """In both logs: they go on from a backup, taken at this time."""
+
+    time: int
+    backed_up: int
+
+
 OfDecisions = Policy | Rubric | Decision | Reference | Offer | Choice
-Entry = OfDecisions | Draw | Label | PeriodEnd | Commitment | Beacon | Erasure | Request
+Entry = OfDecisions | Draw | Label | PeriodEnd | Commitment | Beacon | Erasure | Request | Restore
 _E = TypeVar("_E", bound=Entry)
 
 _LAYOUTS: dict[Any, tuple[Kind, struct.Struct]] = {
@@ -206,6 +214,7 @@ _LAYOUTS: dict[Any, tuple[Kind, struct.Struct]] = {
     Commitment: (Kind.COMMITMENT, struct.Struct(">BBQQQ32sQ32s")),
     Beacon: (Kind.BEACON, struct.Struct(">BBQQ48s")),
     Erasure: (Kind.ERASURE, struct.Struct(">BBQQQB")),
+    Restore: (Kind.RESTORE, struct.Struct(">BBQQ")),
     Request: (Kind.REQUEST, struct.Struct(">BBQQ")),
 }
 _TYPES = {bytes([VERSION, kind]): cls for cls, (kind, _) in _LAYOUTS.items()}

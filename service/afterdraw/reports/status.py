@@ -1,10 +1,11 @@
 """A stream's counts, read from its two head rows."""
 
-from pydantic import Field
-from sqlalchemy import Connection, select
+from typing import Any
 
-from afterdraw.db.tables import streams, tasks
-from afterdraw.log.logs import DECISIONS, OVERSIGHT
+from pydantic import Field
+from sqlalchemy import Connection, Row, bindparam, select
+
+from afterdraw.db.tables import decision_heads, oversight_heads, streams, tasks
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol.entries import Reason
@@ -40,14 +41,33 @@ def oldest_task(connection: Connection, stream: Stream) -> int | None:
     return created
 
 
+_COUNTS = (
+    select(streams.c.name, decision_heads.c.decisions)
+    .add_columns(*oversight_heads.c["drawn", "selected", "labelled", "abandoned"])
+    .join(decision_heads, decision_heads.c.stream_id == streams.c.id)
+    .join(oversight_heads, oversight_heads.c.stream_id == streams.c.id)
+)
+_OF_ONE = _COUNTS.where(streams.c.id == bindparam("stream"))
+
+
+def _status(row: Row[Any]) -> Status:
+    return Status(
+        decisions=row.decisions,
+        undrawn=row.decisions - row.drawn,
+        selected=row.selected,
+        labelled=row.labelled,
+        pending=backlog(row),
+        abandoned=row.abandoned,
+    )
+
+
 def status(store: Store, stream: Stream) -> Status:
     with store.database.read() as connection:
-        committed, overseen = DECISIONS.head(connection, stream), OVERSIGHT.head(connection, stream)
-    return Status(
-        decisions=committed.decisions,
-        undrawn=committed.decisions - overseen.drawn,
-        selected=overseen.selected,
-        labelled=overseen.labelled,
-        pending=backlog(overseen),
-        abandoned=overseen.abandoned,
-    )
+        return _status(connection.execute(_OF_ONE, {"stream": stream.id}).one())
+
+
+def every_stream(store: Store) -> dict[str, tuple[Status, int | None]]:
+    """By name: its status, and when its oldest task was drawn."""
+    with store.database.read() as connection:
+        rows = connection.execute(_COUNTS.add_columns(OLDEST_TASK)).all()
+    return {row.name: (_status(row), row.oldest_task) for row in rows}

@@ -33,7 +33,7 @@ def _in_use(connection: Connection, stream: Stream) -> list[ColumnElement[bool]]
 def add_gold(
     store: Store, stream: Stream, given: dict[str, Any] | str, answers: dict[str, Any]
 ) -> int:
-    """`given` has the input and output, or is the id of a decision to copy."""
+    """`given` has the input and output, or is the id of a decision to copy. A repeat adds none."""
     with store.transaction() as transaction:
         transaction.log(stream, OVERSIGHT)  # so that no erasure passes the copy by
         connection, log = transaction.connection, transaction.log(stream, DECISIONS)
@@ -43,6 +43,10 @@ def add_gold(
             source, given = row.idx, dict(jsontext.load(row.content))
         content = {"input": given["input"], "output": given["output"], "answers": answers}
         subject = Subject(content, rubric_at(connection, stream), swapped=False)
+        data = jsontext.dump_exact(content)
+        same = select(gold.c.number).where(*_in_use(connection, stream))
+        if found := connection.scalar(same.filter_by(content=data, source=source)):
+            return int(found)
         last = select(func.max(gold.c.number)).filter_by(stream_id=stream.id)
         number: int = (connection.scalar(last) or 0) + 1
         statement = insert(gold).values(
@@ -53,7 +57,7 @@ def add_gold(
             retired=False,
             source=source,
             idx=log.size,
-            content=jsontext.dump_exact(content),
+            content=data,
         )
         connection.execute(statement)
     return number

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 import httpx
 from sqlalchemy import Connection, delete, insert, select
 
+from afterdraw import journal
 from afterdraw.clock import SECOND
 from afterdraw.db.tables import commitments, streams
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, OpenLog
@@ -18,8 +19,6 @@ from afterdraw.protocol import ProtocolError, entries
 from afterdraw.protocol.beacon import Chain, seed_of
 from afterdraw.protocol.merkle import Edge
 from afterdraw.sampling.draws import behind, draw_range
-
-logger = logging.getLogger(__name__)
 
 
 def waiting_since(connection: Connection, stream: Stream) -> int | None:
@@ -50,7 +49,7 @@ class BeaconDrawer:
         except (httpx.HTTPError, ProtocolError) as error:
             trouble = str(error) if isinstance(error, ProtocolError) else type(error).__name__
             if trouble != self._trouble:
-                logger.warning("Draws wait for the beacon: %s", trouble)
+                journal.note(logging.WARNING, "Draws wait for the beacon", cause=trouble)
             self._trouble = trouble
 
     def _commit(self, stream: Stream) -> None:

@@ -8,13 +8,14 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import cached_property
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import httpx
 from sqlalchemy import Connection, Row, select, update
 from standardwebhooks import Webhook
 
-from afterdraw import faults, jsontext
+from afterdraw import journal, jsontext
 from afterdraw.clock import SECOND
 from afterdraw.db.tables import streams, webhooks
 from afterdraw.log.logs import OVERSIGHT
@@ -49,6 +50,7 @@ class _Failure(NamedTuple):
 
 
 def _next_message(connection: Connection, stream: Stream, hook: Row[Any]) -> _Message | None:
+    """Its id depends on its content, since a restore makes numbers come round again."""
     prefix, name = f"msg_{hook.nonce.hex()}", jsontext.dump(stream.name)
     alarm = (
         "alarms" in hook.events
@@ -58,7 +60,8 @@ def _next_message(connection: Connection, stream: Stream, hook: Row[Any]) -> _Me
     if alarm:
         data = alarm.model_dump(exclude={"acknowledged_at"}) | {"stream": stream.name}
         body = jsontext.dump({"type": "alarm.raised", "timestamp": alarm.raised_at, "data": data})
-        return _Message(f"{prefix}_alarm_{alarm.id}", body, None, {"last_alarm": alarm.id})
+        name_of = f"{prefix}_alarm_{alarm.id}_{sha256(body).hexdigest()[:16]}"
+        return _Message(name_of, body, None, {"last_alarm": alarm.id})
     if "labels" not in hook.events:
         return None
     rows, end = fetch_rows(
@@ -66,16 +69,17 @@ def _next_message(connection: Connection, stream: Stream, hook: Row[Any]) -> _Me
     )
     if not rows:
         return None
+    cursor = cursor_at(connection, stream, OVERSIGHT, end)
     body = (
         b'{"type":"labels.added","timestamp":"%b","data":{"stream":%b,"labels":[%b],"next":"%b"}}'
         % (
             rows[-1]["time"].encode(),
             name,
             b",".join(map(jsontext.dump_row, rows)),
-            cursor_at(connection, stream, OVERSIGHT, end).encode(),
+            cursor.encode(),
         )
     )
-    return _Message(f"{prefix}_labels_{end}", body, len(rows), {"position": end})
+    return _Message(f"{prefix}_labels_{cursor}", body, len(rows), {"position": end})
 
 
 class Deliverer:
@@ -109,7 +113,7 @@ class Deliverer:
         except Unavailable:
             pass
         except Exception as error:
-            faults.report(error)
+            journal.report(error)
         finally:
             self._busy.discard(nonce)
 

@@ -94,7 +94,7 @@ def to_parquet(pages: Pages) -> Iterator[bytes]:
     )
 
     def column(page: list[dict[str, Any]], name: str) -> list[Any]:
-        values = [row[name] for row in page]
+        values = [row.get(name) for row in page]
         return [jsontext.dump(v).decode() for v in values] if kinds[name] == "json" else values
 
     def chunks() -> Iterator[bytes]:

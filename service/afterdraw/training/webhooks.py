@@ -71,11 +71,14 @@ def secret_of(store: Store, nonce: bytes) -> str:
 def create_webhook(
     store: Store, stream: Stream, new: NewWebhook, networks: Networks
 ) -> tuple[int, str]:
-    """Its id and its secret."""
+    """Its id and its secret. A repeat gets the same, so that a retry does not push twice."""
     resolve(new.url, networks)
-    nonce = os.urandom(16)
+    nonce, events = os.urandom(16), " ".join(sorted(set(new.events)))
     with store.transaction() as transaction:
         connection, log = transaction.connection, transaction.log(stream, OVERSIGHT)
+        same = select(webhooks).filter_by(stream_id=stream.id, url=new.url, events=events)
+        if found := connection.execute(same).first():
+            return found.number, secret_of(store, found.nonce)
         taken = connection.scalars(select(webhooks.c.number).filter_by(stream_id=stream.id)).all()
         if len(taken) == _MOST:
             raise Invalid(f"A stream has at most {_MOST} webhooks. Delete one first.")
@@ -86,7 +89,7 @@ def create_webhook(
             stream_id=stream.id,
             number=(number := max(taken, default=0) + 1),
             url=new.url,
-            events=" ".join(sorted(set(new.events))),
+            events=events,
             nonce=nonce,
             position=log.size
             if new.after is None

@@ -1,10 +1,12 @@
 """The ASGI application."""
 
 import re
+import time
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 from starlette.types import Message, Receive, Scope, Send
@@ -52,7 +54,8 @@ class App:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         scope["afterdraw.site"] = self.site
-        root, path = self.site.root, scope["path"]
+        root, path, began = self.site.root, scope["path"], time.perf_counter()
+        observe = self.site.metrics.observe
         if root and f"{path}/".startswith(f"{root}/"):  # a proxy may or may not strip its prefix
             path = scope["path"] = path[len(root) :] or "/"
 
@@ -62,12 +65,18 @@ class App:
                 response = await DIRECT[match[2]](request, match[1])
             except Exception as error:
                 response = await reply_to(request, error)
+            route = f"POST /v1/streams/{{stream}}{match[2]}"
+            observe(route, response.status_code, time.perf_counter() - began)
             return await response(scope, receive, send)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 cacheable = path.startswith(STATIC_PATH)
                 message["headers"] = [*message["headers"], *_HEADERS[: 1 if cacheable else 2]]
+                found = scope.get("route")
+                known = isinstance(found, APIRoute) and scope["method"] in (found.methods or ())
+                route = f"{scope['method']} {found.path}" if known and found else "other"
+                observe(route, message["status"], time.perf_counter() - began)
             await send(message)
 
         return await self.routes(scope, receive, send_with_headers)

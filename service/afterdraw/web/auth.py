@@ -108,6 +108,7 @@ class NeedsOnStream:
 
 Anyone = Annotated[Caller, Depends(Needs(*Role))]
 Owner = Annotated[Caller, Depends(Needs(Role.OWNER))]
+Watcher = Annotated[Caller, Depends(Needs(Role.OWNER, Role.AUDITOR))]
 StreamMember = Annotated[StreamCaller, Depends(NeedsOnStream(*Role))]
 StreamOwner = Annotated[StreamCaller, Depends(NeedsOnStream(Role.OWNER))]
 Overseer = Annotated[StreamCaller, Depends(NeedsOnStream(Role.OWNER, Role.AUDITOR))]

@@ -1,23 +1,29 @@
 """Reading request bodies within the limits."""
 
+import asyncio
 import codecs
 import gzip
 import io
 import zlib
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.routing import APIRoute
 
 from afterdraw import jsontext
-from afterdraw.problems import Invalid, TooLarge, UnsupportedEncoding, quoted
+from afterdraw.problems import Invalid, TooLarge, TooSlow, UnsupportedEncoding, quoted
+from afterdraw.settings import Settings
 from afterdraw.web.auth import authenticate
-from afterdraw.web.site import site_of
+from afterdraw.web.room import Hold
+from afterdraw.web.site import Site, site_of
 
-INLINE_BYTES = 64 * 1024
-"""Longer bodies are parsed on a thread, so that the event loop stays free."""
+T = TypeVar("T")
+
+STALL_SECONDS = 30
+_INLINE_BYTES = 64 * 1024  # longer bodies are parsed on a thread, so that the loop stays free
+_PIECE = 2**20
+_OVERHEAD = 8192  # what a request holds beside its body
 
 
 def _check_size(size: int, limit: int) -> None:
@@ -29,15 +35,38 @@ def _check_size(size: int, limit: int) -> None:
         )
 
 
-def _gunzip(body: bytes, limit: int) -> bytes:
+async def _gunzip(body: bytes, limit: int, hold: Hold, site: Site) -> bytes:
+    file, plain = gzip.GzipFile(fileobj=io.BytesIO(body)), io.BytesIO()
     try:
-        return gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
+        while plain.write(await site.parse(file.read, _PIECE)):
+            _check_size(plain.tell(), limit)
+            hold.grow_to(len(body) + plain.tell())
     except (OSError, EOFError, zlib.error):
         raise Invalid("Content-Encoding says gzip, but the body is not whole gzip data.") from None
+    return plain.getvalue()
 
 
-async def read_body(request: Request, limit: int) -> bytes:
-    encoding = b"identity"
+async def _receive(request: Request, limit: int, hold: Hold) -> bytes:
+    """A slow client holds only what it has sent, and one that stalls lets go of that."""
+    body, message = io.BytesIO(), await request.receive()
+    while message["type"] == "http.request":
+        body.write(message["body"])
+        _check_size(body.tell(), limit)
+        hold.grow_to(body.tell() + _OVERHEAD)
+        if not message.get("more_body"):
+            return body.getvalue()
+        try:
+            async with asyncio.timeout(STALL_SECONDS):
+                message = await request.receive()
+        except TimeoutError:
+            raise TooSlow(f"No more of the body came for {STALL_SECONDS} seconds.") from None
+    raise Invalid("The connection closed before the body ended.")
+
+
+async def read_body(
+    request: Request, limit: int, hold: Hold, parse: Callable[[bytes, Settings], T]
+) -> T:
+    site, encoding = site_of(request), b"identity"
     for name, value in request.scope["headers"]:
         if name == b"content-length":
             _check_size(int(value), limit)
@@ -45,19 +74,16 @@ async def read_body(request: Request, limit: int) -> bytes:
             encoding = value.strip().lower()
     if encoding not in (b"identity", b"gzip"):
         raise UnsupportedEncoding("The only Content-Encoding is gzip. Use it, or none.")
-    chunks, size, more = [], 0, True
-    while more:
-        message = await request.receive()
-        if message["type"] != "http.request":
-            raise Invalid("The connection closed before the body ended.")
-        chunks.append(message["body"])
-        size, more = size + len(message["body"]), message.get("more_body", False)
-        _check_size(size, limit)
-    body = b"".join(chunks)
+    body = await _receive(request, limit, hold)
     if encoding == b"gzip":
-        body = await run_in_threadpool(_gunzip, body, limit)
-        _check_size(len(body), limit)
-    return body
+        body = await _gunzip(body, limit, hold, site)
+    if len(body) <= _INLINE_BYTES:
+        return parse(body, site.settings)
+    return await site.parse(parse, body, site.settings)
+
+
+def _json(body: bytes, limits: Settings) -> tuple[bytes, Any]:
+    return body, jsontext.parse(body.removeprefix(codecs.BOM_UTF8), limits.max_depth)
 
 
 class _Parsed(Request):
@@ -86,12 +112,10 @@ class JsonRoute(APIRoute):
         handler = super().get_route_handler()
 
         async def with_body(request: Request) -> Response:
-            await authenticate(request)
-            limits = site_of(request).settings
-            data = await read_body(request, limits.max_decision_bytes)
-            data = data.removeprefix(codecs.BOM_UTF8)
-            value = jsontext.parse(data, limits.max_depth)
-            return await handler(_Parsed(request, data, value))
+            site, token = site_of(request), await authenticate(request)
+            with Hold(site.room, token.id) as hold:
+                body = await read_body(request, site.settings.max_decision_bytes, hold, _json)
+                return await handler(_Parsed(request, *body))
 
         known = [parameter.alias for parameter in self.dependant.query_params]
 

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from afterdraw import faults
+from afterdraw import journal
 from afterdraw.log.stream import NAME_PATTERN
 from afterdraw.problems import Invalid, Problem
 from afterdraw.review.questions import QUESTION_NAME
@@ -60,7 +60,7 @@ async def reply_to(request: Request, error: Exception) -> Response:
     elif isinstance(error, HTTPException):
         status, detail = error.status_code, _ROUTING.get(error.status_code, error.detail)
     else:
-        faults.report(error)
+        journal.report(error)
         status, detail = 500, "The server has a bug. Its log shows where."
     is_page = not request.scope["path"].startswith("/v1/")
     if is_page and "text/html" in request.headers.get("accept", ""):

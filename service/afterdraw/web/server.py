@@ -1,16 +1,23 @@
 """Running the application under uvicorn."""
 
+import asyncio
 import gc
 import logging
+import resource
 import socket
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from afterdraw import journal
 from afterdraw.admin.service import Service
 from afterdraw.problems import SetupError
 from afterdraw.web.app import App
+from afterdraw.web.bodies import STALL_SECONDS
+
+_MAX_HEAD_BYTES = 2**19
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -28,8 +35,45 @@ def local_url(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Connection(HttpToolsProtocol):
+    """uvicorn would read a request's head for ever, however large or slow."""
+
+    _in_head, _head_bytes = True, 0
+    _deadline: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._deadline = self.loop.call_later(self.timeout_keep_alive, transport.close)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._end_head()
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._in_head = True
+
+    def on_headers_complete(self) -> None:
+        super().on_headers_complete()
+        self._end_head()
+
+    def _end_head(self) -> None:
+        if self._deadline:
+            self._deadline.cancel()
+        self._in_head, self._head_bytes, self._deadline = False, 0, None
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._in_head and not self.transport.is_closing():
+            self._head_bytes += len(data)
+            if self._head_bytes > _MAX_HEAD_BYTES:
+                self.send_400_response("The request's headers are too large.")
+            elif not self._deadline:
+                self._deadline = self.loop.call_later(STALL_SECONDS, self.transport.close)
+
+
 class _WithoutExceptions(logging.Filter):
-    """uvicorn would log an exception's message, which may quote content. `faults` has logged it."""
+    """uvicorn would log an exception's message, which may quote content. Ours has logged it."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         return not record.exc_info
@@ -45,6 +89,7 @@ class Server(uvicorn.Server):
         config = uvicorn.Config(
             app,
             interface="asgi3",
+            http=_Connection,
             lifespan="off",
             ws="none",
             access_log=False,  # paths hold sign-in codes, and queries hold decision ids
@@ -58,12 +103,19 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        with suppress(
+            ValueError, OSError
+        ):  # the usual 1,024 files are soon used up by idle clients
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         self._running.enter_context(self.site.service.running())
         await super().startup([self._listener])
         gc.freeze()  # the collector need not walk the loaded modules again and again
+        journal.note(logging.INFO, "Serving", url=local_url(self._listener))
         self._ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.site.watch.closing = True
         with self._running:
             await super().shutdown(sockets)
+        journal.note(logging.INFO, "Stopped")

@@ -1,7 +1,10 @@
 """What the routes share beyond the service itself."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
+from typing import TypeVar
 
 from starlette.requests import Request
 
@@ -9,7 +12,11 @@ from afterdraw.access.roles import Token
 from afterdraw.access.tokens import hash_secret
 from afterdraw.admin.service import Service
 from afterdraw.training.rewards import reward_models
+from afterdraw.web.metrics import Metrics
+from afterdraw.web.room import Room
 from afterdraw.web.watch import Watch
+
+T = TypeVar("T")
 
 
 class Site:
@@ -22,11 +29,18 @@ class Site:
         self.known_learners: dict[bytes, Token] = {}
         """By the hash of the Authorization header. The sequencer checks each for revocation."""
         self.reward_model = reward_models(self.store)
+        self.room = Room(self.settings.max_queue_bytes)
+        self.metrics = Metrics(self.store, self.room)
+        self._parser = ThreadPoolExecutor(1, "afterdraw parser")
         self.watch = Watch()
         self.store.listeners.append(self.watch.notify)
         # Browsers share cookies between ports, so two services on one host need two names.
         public_key = self.store.key.public_key().public_bytes_raw()
         self.cookie = f"afterdraw_{sha256(public_key).hexdigest()[:8]}"
+
+    def parse(self, work: Callable[..., T], *arguments: object) -> Awaitable[T]:
+        """One at a time, since JSON can take many times its size, and on a thread of its own."""
+        return asyncio.wrap_future(self._parser.submit(work, *arguments))
 
     def url(self, request: Request) -> str:
         """The address that people use to reach this service."""

@@ -12,6 +12,7 @@ from afterdraw.log.decisions import find_decision, shut_to_learners
 from afterdraw.log.export import export_logs
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, LogKind
 from afterdraw.log.proofs import subtree_roots
+from afterdraw.log.restores import lost_to_restore
 from afterdraw.problems import Conflict
 from afterdraw.protocol import merkle
 from afterdraw.protocol.checkpoints import LogName
@@ -86,18 +87,27 @@ def prove_inclusion(caller: LearnerOrAuditor, decision_id: DecisionId) -> Inclus
 
 @router.get("/consistency")
 def prove_consistency(
-    caller: StreamMember, old_size: _Size, size: _Size, log: WhichLog = "decisions"
+    caller: StreamMember,
+    old_size: _Size,
+    size: _Size,
+    log: WhichLog = "decisions",
+    old_root: Annotated[
+        str | None, Query(description="In hex. If it is not this log's, the 409 says why.")
+    ] = None,
 ) -> Consistency:
     """The proof that a log at one size extends itself at a smaller one."""
     with caller.store.database.read() as connection:
         kind, head = _open(connection, caller, log)
+        root_of = subtree_roots(connection, caller.stream, kind)
+        if old_size > head.size or old_root not in (None, root_of(0, old_size).hex()):
+            _, why = lost_to_restore(connection, caller.stream, kind, old_size) or (0, "")
+            story = f"This log of {head.size:,} entries does not begin with those {old_size:,}."
+            raise Conflict(f"{story} {why}".strip(), field="old_size")
         if not old_size <= size <= head.size:
             raise Conflict(
                 f"It needs old_size <= size <= {head.size}, the log's size.", field="size"
             )
-        proof = merkle.prove_consistency(
-            old_size, size, subtree_roots(connection, caller.stream, kind)
-        )
+        proof = merkle.prove_consistency(old_size, size, root_of)
     return Consistency(proof=list(map(to_base64, proof)))
 
 

@@ -25,6 +25,7 @@ _REFUSALS = {
     "503": "The server is overloaded or has lost its database. Heed Retry-After and send it again.",
 }
 _BODY_REFUSALS = {
+    "408": "The body stopped arriving.",
     "413": "The body, or a decision in it, is past a limit.",
     "415": "The Content-Encoding is not gzip.",
 }
@@ -45,6 +46,7 @@ class Problem(BaseModel):
     )
     maximum: int | None = Field(None, description="The limit in bytes.")
     retry_after: int | None = Field(None, description="Seconds until a budget has room.")
+    resume: str | None = Field(None, description="After a restore, the cursor to go on from.")
     outcome: str | None = Field(None, description="What became of a task that refused an answer.")
 
 

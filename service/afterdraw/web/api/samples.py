@@ -17,6 +17,7 @@ from afterdraw.web.api.routing import api_router
 from afterdraw.web.api.writing import Writer, direct
 from afterdraw.web.auth import Learner
 from afterdraw.web.replies import Json
+from afterdraw.web.room import Hold
 from afterdraw.web.site import site_of
 
 router = api_router("Learners")
@@ -56,7 +57,9 @@ class Bit(Shape):
 
 
 def _writer(request: Request, caller: Learner) -> Writer:
-    return Writer(request, site_of(request), caller.stream, caller.token.id)
+    return Writer(
+        request, caller.stream, caller.token.id, Hold(site_of(request).room, caller.token.id)
+    )
 
 
 async def _close(writer: Writer, offer_id: str, status: int) -> Response:

@@ -54,7 +54,7 @@ class Predictions(Shape):
 
 class WebhookSecret(Shape):
     id: int
-    secret: str = Field(description="For a Standard Webhooks library. It is shown only this once.")
+    secret: str = Field(description="For a Standard Webhooks library. No list shows it.")
 
 
 class Webhooks(Shape):

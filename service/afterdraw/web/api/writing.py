@@ -6,7 +6,6 @@ from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from fastapi import Depends, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from afterdraw.access.roles import Role
 from afterdraw.log.sequencer import Committed, Item, Result, Step
@@ -14,8 +13,9 @@ from afterdraw.log.stream import Stream
 from afterdraw.problems import Problem, Unavailable
 from afterdraw.settings import Settings
 from afterdraw.web.auth import NeedsOnStream, authenticate, authorise
-from afterdraw.web.bodies import INLINE_BYTES, read_body
-from afterdraw.web.site import Site, site_of
+from afterdraw.web.bodies import read_body
+from afterdraw.web.room import Hold
+from afterdraw.web.site import site_of
 
 T = TypeVar("T")
 Route = Callable[[Request, str], Awaitable[Response]]
@@ -28,21 +28,21 @@ _LEARNER = NeedsOnStream(Role.LEARNER)
 
 class Writer(NamedTuple):
     request: Request
-    site: Site
     stream: Stream
     token_id: int
+    hold: Hold
 
-    async def read(self, parse: Callable[[bytes, Settings], T]) -> T:
-        settings = self.site.settings
-        body = await read_body(self.request, settings.max_request_bytes)
-        if len(body) <= INLINE_BYTES:
-            return parse(body, settings)
-        return await run_in_threadpool(parse, body, settings)
+    def read(self, parse: Callable[[bytes, Settings], T]) -> Awaitable[T]:
+        limit = site_of(self.request).settings.max_request_bytes
+        return read_body(self.request, limit, self.hold, parse)
 
     def commit(
         self, step: Step[Item, Result], item: Item, size: int = 0
     ) -> Awaitable[Committed[Result]]:
-        return self.site.service.sequencer.submit(self.stream, self.token_id, step, item, size)
+        """`size` is about how much memory the item holds."""
+        self.hold.grow_to(size)
+        sequencer = site_of(self.request).service.sequencer
+        return sequencer.submit(self.stream, self.token_id, step, item, size)
 
 
 def direct(
@@ -63,7 +63,8 @@ def direct(
                 token = known or await authenticate(request)
                 caller = await authorise(request, token, _LEARNER.roles, stream)
                 site.known_learners[key] = token
-                return await handle(Writer(request, site, caller.stream, token.id))
+                with Hold(site.room, token.id) as hold:
+                    return await handle(Writer(request, caller.stream, token.id, hold))
             except Problem as problem:
                 if known and not isinstance(problem, Unavailable):
                     site.known_learners.pop(key, None)

@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from afterdraw.access.roles import Role, Token
 from afterdraw.admin.streams import stream_names
 from afterdraw.reports.alarms import open_counts
-from afterdraw.reports.status import status
+from afterdraw.reports.status import every_stream
 from afterdraw.web.auth import Anyone
 from afterdraw.web.pages.rendering import page_router, redirect, render
 
@@ -24,5 +24,6 @@ def home(request: Request, caller: Anyone) -> Response:
     names = stream_names(store, token)
     if token.roles == {Role.RATER} and len(names) == 1:
         return redirect(request, landing_page(token, names[0]))
-    streams = {name: token.oversees and status(store, store.stream(name)) for name in names}
+    counts = every_stream(store) if token.oversees else {}
+    streams = {name: token.oversees and counts[name][0] for name in names}
     return render(request, "home.html", token=token, streams=streams, alarms=open_counts(store))

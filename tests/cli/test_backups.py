@@ -1,0 +1,91 @@
+import json
+import stat
+
+import pytest
+
+from afterdraw.client import Client, Disproved
+from tests.support.api import Api, problem
+from tests.support.auditing import verified
+from tests.support.load import Load
+from tests.support.processes import OWNER_TOKEN, ServerProcess
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql"])
+def test_a_restore_is_logged_and_what_it_lost_is_explained(
+    afterdraw, process, database_url, postgres, target, tmp_path, cleanup
+):
+    with Load([process]) as load:
+        load.goes_on()
+        kept = dict(load.indices)
+        afterdraw("backup saved --data data", database_url=database_url)
+    assert stat.S_IMODE((tmp_path / "saved").stat().st_mode) == 0o700
+    assert "exists" in afterdraw("backup saved --data data", False, database_url=database_url)
+    refusal = afterdraw("restore saved --data data", False, database_url=database_url)
+    assert "has a database" in refusal or "has been served from" in refusal
+
+    api = cleanup.enter_context(Api(process.url))
+    stream, key = load.stream, load.stream.info["verifier_key"]
+    stream.api.http = stream.owner.http = stream.trainer.http = stream.learner.http = api.http
+    learner = cleanup.enter_context(Client("s", process.url, stream.learner.token))
+    receipt, labels = learner.record("lost", 0), stream.feed("labels")
+    cursor = stream.trainer.ok("GET", "/labels", limit=10_000)["next"]
+    remote = {"url": process.url, "token": OWNER_TOKEN}
+    afterdraw(f"witness s seen --key {key} --once", **remote)
+    process.stop()
+
+    url = postgres.new_database() if target == "postgresql" else None
+    assert "Revoke again" in afterdraw("restore saved --data new", database_url=url)
+    cleanup.enter_context(ServerProcess(tmp_path / "new", process.port, database_url=url))
+    rows = {row["id"]: row["index"] for row in stream.feed("decisions")}
+    assert kept.items() <= rows.items()
+    assert receipt.id not in rows
+    api.stream("ids-go-on").record(1)
+    for grown in (False, True):
+        if grown:
+            stream.record(*range(receipt.position))
+        refusal = problem(stream.trainer.get("/labels", after=cursor), 409)
+        assert "was restored" in refusal["detail"]
+        assert stream.trainer.ok("GET", "/labels", after=refusal["resume"])["labels"] == []
+        with pytest.raises(Disproved, match="was restored"):
+            learner.prove(receipt, key)
+        assert "was restored" in afterdraw(f"witness s seen --key {key} --once", False, **remote)
+        afterdraw("log s log", **remote)
+        assert "was restored" in afterdraw(f"verify log --key {key} --checkpoint seen", False)
+    assert "RESTORED at" in afterdraw(f"verify log --key {key}")
+    stream.drawn()
+    assert len(verified(stream, content=True).restores) == 1
+    assert stream.feed("labels") == labels[: len(stream.feed("labels"))]
+
+
+def test_what_is_no_backup_restores_nothing(afterdraw, tmp_path):
+    assert "no server's data folder" in afterdraw("backup saved", False)
+    assert "not a folder that" in afterdraw("restore nowhere", False)
+    with ServerProcess(tmp_path / "data"):
+        afterdraw("backup saved --data data")
+    whole = (file := tmp_path / "saved/backup.db").read_bytes()
+    for damaged in (whole[: len(whole) // 2], b"", b"junk" * 1000):
+        file.write_bytes(damaged)
+        afterdraw("restore saved --data new", False)
+        assert not list((tmp_path / "new").glob("*.db*"))
+
+
+def test_a_lost_owner_token_is_replaced_and_the_log_is_json(tmp_path):
+    file, tokens = tmp_path / "data/owner.token", []
+    for _ in range(2):
+        server = ServerProcess(file.parent, owner_token=None, log_level="info")
+        with server, Api(server.url) as api:
+            tokens.append(file.read_text().strip())
+            statuses = [
+                api.send("GET", "/v1/tokens", headers={"Authorization": f"Bearer {t}"}).status_code
+                for t in tokens
+            ]
+            api.http.get(server.owner_link)
+        file.unlink()
+    assert statuses == [401, 200]
+    lines = list(map(json.loads, server.errors.read_text().splitlines()))
+    assert [line.get("route", line["event"]) for line in lines] == [
+        "Serving",
+        *["GET /v1/tokens"] * 2,
+        "GET /signin/{code}",
+        "Stopped",
+    ]

@@ -1,0 +1,100 @@
+"""What one client can take from the others, and from the server."""
+
+import gzip
+import json
+import re
+import socket
+from pathlib import Path
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from afterdraw.web import bodies
+from tests.support.api import Api, problem
+from tests.support.live import at_once, eventually
+
+MIB = 2**20
+
+
+@pytest.fixture
+def database_url():
+    """None of this reaches the database's own code."""
+
+
+def metrics(api):
+    families = text_string_to_metric_families(api.get("/metrics").text)
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+def begin_upload(cleanup, stream, length, sent):
+    connection = cleanup.enter_context(
+        socket.create_connection(("127.0.0.1", stream.api.http.base_url.port))
+    )
+    head = (
+        f"POST {stream.path}/decisions/batch HTTP/1.1\r\nHost: x\r\nContent-Length: {length}\r\n"
+        f"Authorization: Bearer {stream.learner.token}\r\n\r\n"
+    )
+    connection.sendall(head.encode() + b" " * sent)
+    return connection
+
+
+def test_metrics_count_requests_and_streams(api, stream, clock):
+    stream.record(1, 2)
+    clock.advance(5)
+    found = metrics(api)
+    assert (found["afterdraw_pending", "s"], found["afterdraw_oldest_task_seconds", "s"]) == (2, 5)
+    route = "POST /v1/streams/{stream}/decisions/batch"
+    assert found["afterdraw_request_seconds_count", route, "200"] == 1
+
+
+def test_one_learners_flood_and_slow_clients_leave_room_for_others(api, stream, cleanup):
+    other = api.stream("other")
+    for _ in range(100):  # more than the server has threads
+        begin_upload(cleanup, stream, 60 * MIB, 1)
+    begin_upload(cleanup, stream, 60 * MIB, 45 * MIB)
+    eventually(lambda: metrics(api)["afterdraw_held_bytes",] > 45 * MIB)
+    large = [{"input": 0, "output": "x" * 5 * MIB}] * 4
+    problem(stream.learner.post("/decisions/batch", large), 503)
+    other.record(*large)
+    assert len(other.rate()) == 4
+    cleanup.close()
+    eventually(lambda: metrics(api)["afterdraw_held_bytes",] == 0)
+    stream.record(*large)
+
+
+def test_a_stalled_body_and_endless_headers_are_let_go(api, stream, cleanup, monkeypatch):
+    monkeypatch.setattr(bodies, "STALL_SECONDS", 0.05)
+    assert begin_upload(cleanup, stream, 100, 1).recv(12) == b"HTTP/1.1 408"
+    with socket.create_connection(("127.0.0.1", api.http.base_url.port)) as connection:
+        connection.sendall(b"GET / HTTP/1.1\r\nX: ")
+        with pytest.raises(ConnectionError):
+            connection.sendall(b"x" * 200 * MIB)
+
+
+def test_hostile_bodies_are_refused_within_512_mb(process):
+    line = json.dumps({"input": "\U0001f600", "output": "x" * 7 * MIB}, ensure_ascii=False).encode()
+    gzipped = {"Content-Encoding": "gzip"}
+    hostile = [
+        (b" " * 65 * MIB, None, 413),
+        (gzip.compress(b" " * 64 * MIB) * 100, gzipped, 413),
+        (b"[" * 64 * MIB, None, 422),
+        (b'{"input":' + b"[" * 7 * MIB, None, 422),
+        (gzip.compress(b'[{"input":[' + b"{}," * 21 * MIB, 1), gzipped, 413),
+        (gzip.compress(b'{"input":1,"output":1}\n' * 2 * MIB), gzipped, 413),
+        (b"[" + b",".join([line] * 9) + b",0]", None, 422),
+    ]
+    with Api(process.url) as api:
+        stream = api.stream()
+        learners = [stream.client("learner") for _ in range(4)]
+
+        def send(case):
+            (body, headers, status), learner = case
+            reply = learner.post("/decisions/batch", body, headers=headers)
+            return reply.status_code == status or reply.status_code
+
+        assert all(send((case, learners[0])) is True for case in hostile)
+        assert set(at_once(send, [(c, each) for c in hostile for each in learners])) <= {True, 503}
+        stream.learner.ok("POST", "/decisions/batch", b"\n".join([line] * 9))
+    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.process.pid}/status").read_text())
+    print(f"{int(peak[1]) // 1024} MB")
+    assert int(peak[1]) < 512 * 1024
