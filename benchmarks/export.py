@@ -40,7 +40,7 @@ def label_everything(data, count):
                         for (i, _), e in zip(places, encoded, strict=True)
                     ]
                 )
-                rows = [(stream.id, i, d, "", 0, 0, 1.0, 1.0, 1) for i, d in places]
+                rows = [(stream.id, i, d, "", 0, 0, 1.0, 1.0, 1, d - 2) for i, d in places]
                 store.database.insert_rows(transaction.connection, tables.labels, rows)
                 # The sums are not measured here, so they are told to pass these by.
                 transaction.connection.execute(tables.folds.update().values(position=log.size))

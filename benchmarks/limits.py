@@ -29,8 +29,8 @@ async def no_op(decision: Decision):
 
 
 @contextmanager
-def no_op_server():
-    port = free_port()
+def no_op_server(port=None):
+    port = port or free_port()
     options = ["--loop=uvloop", "--http=httptools", "--no-access-log", "--log-level=warning"]
     command = [sys.executable, "-m", "uvicorn", f"{__name__}:app", f"--port={port}", *options]
     with listening(command, port):

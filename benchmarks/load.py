@@ -1,4 +1,4 @@
-"""A closed-loop load generator, lean enough to leave the processor to the server."""
+"""A load generator, lean enough to leave the processor to the server."""
 
 import asyncio
 import json
@@ -21,6 +21,15 @@ def decision(size: int = 1024) -> bytes:
     text, room = random.choice(_TEXTS) * (1 + size // 1500), size - 73
     fields = {"id": str(uuid.uuid4()), "input": text[: room // 3], "output": text[room // 3 : room]}
     return json.dumps(fields).encode()
+
+
+OPTIONS = {f"option {n}": n + 1 for n in range(16)}
+
+
+def sample(size: int = 1024) -> bytes:
+    """An offer of about `size` bytes, with weights on 16 options."""
+    fields = {"id": str(uuid.uuid4()), "input": random.choice(_TEXTS)[: size - 330]}
+    return json.dumps(fields | {"weights": OPTIONS}).encode()
 
 
 def post(path: str, token: str, body: bytes, media_type: str = "application/json") -> bytes:
@@ -56,9 +65,13 @@ class _Connection(asyncio.Protocol):
             self.finished.set_exception(RuntimeError("the server closed the connection"))
 
     def send(self):
-        if request := next(self.requests, None):
-            self.sent = time.perf_counter()
-            self.transport.write(request)
+        due, request = next(self.requests, (None, None))
+        if request:
+            self.sent = due or time.perf_counter()
+            if due and (early := due - time.perf_counter()) > 0:
+                asyncio.get_running_loop().call_later(early, self.transport.write, request)
+            else:
+                self.transport.write(request)
         else:
             self.finished.set_result(None)
             self.transport.close()
@@ -76,9 +89,13 @@ class _Connection(asyncio.Protocol):
         self.send()
 
 
-def send_all(port: int, requests: list[bytes], connections: int) -> Result:
+def send_all(port: int, requests: list[bytes], connections: int, per_second: float = 0) -> Result:
+    """With a rate, each request is timed from when it was due, so that no stall is hidden."""
+
     async def run():
-        loop, queue, latencies = asyncio.get_running_loop(), iter(requests), []
+        loop, latencies = asyncio.get_running_loop(), []
+        first = time.perf_counter() + 0.1  # once all are connected
+        queue = ((per_second and first + n / per_second, x) for n, x in enumerate(requests))
         clients = [_Connection(queue, latencies) for _ in range(connections)]
         for client in clients:
             await loop.create_connection(lambda client=client: client, "127.0.0.1", port)

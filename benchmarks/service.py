@@ -8,7 +8,7 @@ import re
 import time
 from pathlib import Path
 
-from benchmarks.load import Result, post, send_all
+from benchmarks.load import OPTIONS, Result, post, send_all
 from tests.support.processes import OWNER_TOKEN, ServerProcess
 
 
@@ -23,6 +23,7 @@ class Subject:
         self.connection = http.client.HTTPConnection("127.0.0.1", server.port)
         if rate:
             self.call("POST", "/v1/streams", {"name": "bench", "rate": rate})
+            self.call("PATCH", self.path, {"options": OPTIONS, "string_bits": 10_000})
         self.learner, self.member = (
             self.call("POST", "/v1/tokens", {"name": "n", "roles": roles, "streams": ["bench"]})[
                 "token"
@@ -45,17 +46,17 @@ class Subject:
     def call(self, *request):
         return json.loads(self.fetch(*request))
 
-    def _ingest(self, requests: list[bytes], connections: int, decisions: int) -> Result:
+    def _ingest(self, requests: list[bytes], connections: int, decisions: int, pace=0) -> Result:
         before = self.call("GET", f"{self.path}/status")["decisions"]
-        result = send_all(self.server.port, requests, connections)
+        result = send_all(self.server.port, requests, connections, pace)
         while (status := self.call("GET", f"{self.path}/status"))["undrawn"]:
             time.sleep(0.01)
         assert status["decisions"] == before + decisions
         return result._replace(per_second=result.per_second * decisions / len(requests))
 
-    def singles(self, bodies: list[bytes], connections: int) -> Result:
-        requests = [post(f"{self.path}/decisions", self.learner, body) for body in bodies]
-        return self._ingest(requests, connections, len(bodies))
+    def singles(self, bodies: list[bytes], connections: int, route="decisions", pace=0) -> Result:
+        requests = [post(f"{self.path}/{route}", self.learner, body) for body in bodies]
+        return self._ingest(requests, connections, len(bodies), pace)
 
     def batches(self, batches: list[list[bytes]], connections: int) -> Result:
         path, kind = f"{self.path}/decisions/batch", "application/x-ndjson"
@@ -80,6 +81,10 @@ class Subject:
                 return rows / (time.perf_counter() - began)
             cursor, rows = page["next"], rows + len(page[name])
 
+    def export_rows_per_second(self) -> float:
+        began = time.perf_counter()
+        return self.fetch("GET", f"{self.path}/export").count(b"\n") / (time.perf_counter() - began)
+
     def memory_mb(self, field: str = "VmRSS") -> float:
         status = Path(f"/proc/{self.server.process.pid}/status").read_text()
         return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
@@ -97,3 +102,10 @@ def timed(action, count: int) -> Result:
 def resident_mb(process) -> float:
     pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and of its children, living or not."""
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, children))

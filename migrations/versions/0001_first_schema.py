@@ -133,6 +133,7 @@ def upgrade() -> None:
         sa.Column("score", sa.Double(), nullable=False),
         sa.Column("weight", sa.Double(), nullable=False),
         sa.Column("rubric_version", sa.Integer(), nullable=False),
+        sa.Column("events_before", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("stream_id", "idx"),
     )
     op.create_index("labels_by_decision", "labels", ["stream_id", "decision", "idx"])
@@ -183,6 +184,7 @@ def upgrade() -> None:
         sa.Column("selected", sa.BigInteger(), nullable=False),
         sa.Column("labelled", sa.BigInteger(), nullable=False),
         sa.Column("abandoned", sa.BigInteger(), nullable=False),
+        sa.Column("events", sa.BigInteger(), nullable=False),
         sa.Column("erased_end", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("stream_id"),
     )
@@ -351,6 +353,13 @@ def upgrade() -> None:
         sa.Column("created", sa.BigInteger(), nullable=False),
         sa.Column("revoked", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "volumes",
+        sa.Column("stream_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("rater", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("answers", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("stream_id", "rater"),
     )
     op.create_table(
         "webhooks",

@@ -134,6 +134,7 @@ oversight_heads = _head(
     _required("selected", BigInteger),
     _required("labelled", BigInteger),
     _required("abandoned", BigInteger),
+    _required("events", BigInteger),  # in the feed of drawn labels
     _required("erased_end", BigInteger),  # nothing from this decision log index on is erased
 )
 
@@ -232,6 +233,8 @@ tasks = _of_stream(
     _partial_index("tasks_extra", ["reason", "closed"], EXTRA_TASK),
 )
 
+volumes = _of_stream("volumes", _key("rater", Integer), _required("answers", BigInteger))
+
 gold = _of_stream(
     "gold",
     _key("number", Integer),
@@ -261,6 +264,7 @@ labels = _of_stream(
     _required("score", Double),
     _required("weight", Double),
     _required("rubric_version", Integer),
+    _required("events_before", BigInteger),
     Index("labels_by_decision", "stream_id", "decision", "idx"),
     _partial_index("labels_low", ["idx"], LOW_SCORE),
 )

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, and_, func, select, text
 from afterdraw.access.roles import Role
 from afterdraw.access.tokens import token_from
 from afterdraw.clock import SECOND
-from afterdraw.db.tables import EXTRA_TASK, decision_log, gold, tasks, tokens
+from afterdraw.db.tables import EXTRA_TASK, decision_log, gold, tasks, tokens, volumes
 from afterdraw.log.stream import Stream
 from afterdraw.protocol.entries import Reason
 from afterdraw.review.periods import list_periods
@@ -111,21 +111,21 @@ def team(connection: Connection, stream: Stream) -> Team:
         tasks.c.rater.is_not(None),
         tasks.c.answered.is_not(None),
     )
-    counting = select(tasks.c.rater, func.count()).where(*answered).group_by(tasks.c.rater)
-    volumes = dict(connection.execute(counting).all())
+    counting = select(volumes.c.rater, volumes.c.answers).filter_by(stream_id=stream.id)
+    counts = dict(connection.execute(counting).all())
     took = select(tasks.c.answered - tasks.c.leased).where(*answered)
     took = took.order_by(tasks.c.answered.desc()).limit(_LATEST_TIMED)
     raters = []
     for row in connection.execute(select(tokens).order_by(tokens.c.id)).all():
         token = token_from(row)
         active = row.revoked is None and Role.RATER in token.roles and token.covers(stream.name)
-        if token.id in volumes or (active and Role.OWNER not in token.roles):
+        if token.id in counts or (active and Role.OWNER not in token.roles):
             times = connection.scalars(took.where(tasks.c.rater == token.id)).all()
             rater = Rater(
                 id=token.id,
                 name=token.name,
                 active=active,
-                answers=volumes.get(token.id, 0),
+                answers=counts.get(token.id, 0),
                 median_seconds=median(times) / SECOND if times else None,
                 pairs=len(gaps[token.id]),
                 agreement=_closeness(gaps[token.id]),

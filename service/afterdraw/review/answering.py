@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sqlalchemy import Row, func, insert, select
+from sqlalchemy import Row, bindparam, func, insert, select, update
 
 from afterdraw import jsontext
-from afterdraw.db.tables import skips, tasks
+from afterdraw.db.tables import skips, tasks, volumes
 from afterdraw.log.logs import OVERSIGHT
 from afterdraw.log.store import Store, Transaction
 from afterdraw.log.stream import Stream
@@ -27,6 +27,11 @@ from afterdraw.review.tasks import (
 
 MAX_SKIPS = 3
 _MOST_SECOND_RATINGS = 1000  # waiting at once: with only one rater, nobody can take them
+_COUNT_ANSWER = (
+    update(volumes)
+    .where(volumes.c.stream_id == bindparam("stream"), volumes.c.rater == bindparam("who"))
+    .values(answers=volumes.c.answers + 1)
+)
 
 
 def _lock(transaction: Transaction, stream: Stream, task_id: str) -> Row[Any]:
@@ -108,6 +113,8 @@ def _close(
     connection, log = transaction.connection, transaction.log(stream, OVERSIGHT)
     index = append_label(log, task, Event.FIRST, 1, task.rater, verdict)
     change_task(connection, task, closed=index, answered=log.time, score=_own_score(verdict))
+    if not connection.execute(_COUNT_ANSWER, {"stream": stream.id, "who": task.rater}).rowcount:
+        connection.execute(insert(volumes).values(stream_id=stream.id, rater=task.rater, answers=1))
     if task.reason != Reason.DRAWN:
         return
     log.head["labelled"] += 1

@@ -105,6 +105,8 @@ def append_label(
             "score": verdict.score,
             "weight": verdict.weight,
             "rubric_version": verdict.rubric_version,
+            "events_before": log.head["events"],
         },
     )
+    log.head["events"] += task.reason == entries.Reason.DRAWN
     return index

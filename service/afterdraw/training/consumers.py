@@ -1,7 +1,7 @@
 """Named consumers: a trainer's place in the label feed, kept on the server."""
 
 from pydantic import Field
-from sqlalchemy import Connection, delete, func, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from afterdraw.clock import to_text
 from afterdraw.db.tables import consumers, labels
@@ -9,7 +9,6 @@ from afterdraw.log.logs import OVERSIGHT
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.problems import NotFound
-from afterdraw.protocol.entries import Reason
 from afterdraw.shapes import Shape, Time
 from afterdraw.training.cursors import position_of
 
@@ -22,8 +21,9 @@ class Consumer(Shape):
 
 
 def lag_behind(connection: Connection, stream: Stream, position: int) -> int:
-    query = select(func.count()).where(labels.c.stream_id == stream.id, labels.c.idx >= position)
-    return connection.execute(query.where(labels.c.reason == Reason.DRAWN.value)).scalar_one()
+    query = select(labels.c.events_before).filter_by(stream_id=stream.id)
+    read = connection.scalar(query.where(labels.c.idx >= position).order_by(labels.c.idx).limit(1))
+    return 0 if read is None else int(OVERSIGHT.head(connection, stream).events - read)
 
 
 def cursor_of(store: Store, stream: Stream, name: str) -> str | None:

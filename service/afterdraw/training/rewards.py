@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from afterdraw.db.tables import labels
 from afterdraw.log.store import Store
@@ -73,8 +73,7 @@ class RewardModel:
                 return
             feed = standing_labels(end)
             ours = (labels.c.stream_id == stream.id, labels.c.decision >= start)
-            counting = feed.bare.with_only_columns(func.count()).where(*ours)
-            self._labels_seen = connection.execute(counting).scalar_one()
+            seen = self._count(connection, start, end)
             # Each fold has its own window, so that no label moves another fold's.
             latest = (
                 feed.bare.where(*ours).order_by(labels.c.decision.desc()).limit(_LABELS_PER_FOLD)
@@ -95,7 +94,24 @@ class RewardModel:
                         row["index"], shown, row["score"], row["weight"]
                     )
         self._examples = {index: self._examples[index] for index in wanted}
-        self._version, self._fits = version, {}
+        self._version, self._fits, self._labels_seen = version, {}, seen
+
+    def _count(self, connection: Connection, start: int, end: int) -> int:
+        """The standing labels. After the first time, only decisions with new events are counted."""
+        ours = [labels.c.stream_id == self._stream.id, labels.c.decision >= start]
+
+        def standing(before: int) -> int:
+            counting = standing_labels(before).bare.with_only_columns(func.count())
+            return int(connection.scalar(counting.where(*ours)) or 0)
+
+        if self._version is None or self._version[1] != start:
+            return standing(end)
+        new = labels.alias()
+        touched = select(new.c.decision).where(new.c.stream_id == self._stream.id)
+        ours[1] = labels.c.decision.in_(
+            touched.where(new.c.idx >= self._version[0], new.c.decision + 0 >= start)
+        )
+        return self._labels_seen + standing(end) - standing(self._version[0])
 
     def _fit_without(self, fold: int | None) -> "Fit":
         if fold not in self._fits:
