@@ -180,14 +180,14 @@ def _arms(setup: Setup) -> dict[str, Arm]:
         "label all, model-based": partial(reach, setup, "model-based", everything),
         "ignore unlabelled, random": partial(reach, setup, ignore, few),
     }
-    if setup.benchmark is Pendulum:
-        arms["Bellman updates (no state recurs)"] = _does_not_apply
-    else:
-        arms["Bellman updates, random"] = partial(reach, setup, "Bellman updates", few)
     for general in False, True:
         for name, kind in ESTIMATING:
             arm = partial(reach, setup, name, setup.labels[kind][general], general=general)
             arms[f"{name}, {kind}{', general' if general else ''}"] = arm
+    if setup.benchmark is Pendulum:
+        arms["Bellman updates (no state recurs)"] = _does_not_apply
+    else:
+        arms["Bellman updates, random"] = partial(reach, setup, "Bellman updates", few)
     return {
         name: arm if name in PLOTTED else partial(_unplotted, arm) for name, arm in arms.items()
     }

@@ -86,7 +86,7 @@ class RewardEstimator:
         self.weights = self._covariance @ self._evidence
 
     def _solve(self) -> None:
-        self._covariance = np.linalg.inv(self._prior_precision() + self._precision)
+        self._covariance = np.linalg.inv(self._prior_precision() + self._precision).astype(float)
         self.weights = self._covariance @ self._evidence
 
 
