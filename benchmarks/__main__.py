@@ -50,15 +50,6 @@ def cpu(ours, postgres):
     return sum(map(cpu_seconds, pids))
 
 
-def disk(ours, postgres):
-    if not postgres:
-        return (ours.server.data / "afterdraw.db").stat().st_size
-    name = ours.server.settings["database_url"].rpartition("/")[2]
-    return postgres.execute(f"SELECT pg_database_size('{name}') - pg_database_size('postgres')")[0][
-        0
-    ]
-
-
 def singles(options, postgres, no_op):
     count, size = options.decisions // 4, options.bytes
     with subject(postgres) as (ours, start_seconds):
@@ -94,7 +85,7 @@ def in_batches(options, postgres, batches, raw):
             "… processor time a decision (µs)",
             1e6 * (cpu(ours, postgres) - before) / options.decisions,
         )
-        yield "Disk (bytes a decision)", disk(ours, postgres) / options.decisions
+        yield "Disk (bytes a decision)", ours.disk_bytes() / options.decisions
         yield "Next task and submit: median (ms)", ours.reviews(options.decisions // 50).p50_ms
         yield "Label export (rows/s)", ours.export_rows_per_second()
         yield "Label feed (rows/s)", ours.feed_rows_per_second("labels")

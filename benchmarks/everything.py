@@ -1,4 +1,4 @@
-"""Time every route, page and command once over, on a stream that already has decisions."""
+"""Time every route, page and command, on streams that already have decisions."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import statistics
 import subprocess
 import time
 from collections import defaultdict
-from datetime import UTC, datetime
+from datetime import datetime
 from urllib.parse import urlencode
 
 from benchmarks.load import OPTIONS, decision
@@ -25,6 +25,13 @@ def fresh():
 class Stopwatch:
     def __init__(self, subject, folder):
         self.subject, self.folder, self.seconds = subject, folder, defaultdict(list)
+        self.key = subject.call("GET", subject.path)["verifier_key"]
+        self.times = [
+            datetime.fromisoformat(
+                subject.call("GET", f"{subject.path}/periods")["periods"][0]["began_at"]
+            ),
+            subject.filled_at,
+        ]
 
     def call(self, route, body=None, token=OWNER_TOKEN, query=None, note="", **names):
         method, path = route.replace(" S", f" {self.subject.path}").split()
@@ -34,8 +41,8 @@ class Stopwatch:
         self.seconds[f"`{route}`{note}"].append(time.perf_counter() - began)
         return json.loads(reply) if reply.startswith(b"{") else reply.decode()
 
-    def run(self, line):
-        environment = clean_environment(url=self.subject.server.url, token=OWNER_TOKEN)
+    def run(self, line, **settings):
+        environment = clean_environment(url=self.subject.server.url, token=OWNER_TOKEN, **settings)
         began, name = time.perf_counter(), re.match(r"(stream |token )?\w+", line)[0]
         command = ["afterdraw", *line.split()]
         printed = subprocess.check_output(
@@ -82,19 +89,22 @@ def rate(watch):
     call("GET /signin/{code}", code=call("POST /v1/invites", grant)["link"].rpartition("/")[2])
 
 
-def train(watch, hook_url):
+def train(watch):
     call, page = watch.call, watch.call("GET S/labels", query={"limit": 500})
     call("GET S/decisions")
     call("GET S/decisions", query={"rewards": True, "limit": 100}, note=", with rewards")
     call("POST S/consumers/{name}/acknowledge", {"cursor": page["next"]}, name="c")
-    hook = call("POST S/webhooks", {"url": hook_url})["id"]
+    hook = call("POST S/webhooks", {"url": f"http://127.0.0.1:{free_port()}/"})["id"]
     call("GET S/consumers"), call("GET S/webhooks")
     call("POST S/webhooks/{id}/retry", id=hook), call("DELETE S/webhooks/{id}", id=hook)
     call("DELETE S/consumers/{name}", name="c")
     return random.choice(page["labels"])["decision_id"]
 
 
-def own(watch, labelled, window):
+def own(watch, labelled):
+    first, last = watch.times
+    times = sorted((first + (last - first) * random.random()).isoformat() for _ in "ab")
+    window = dict(zip(("from", "to"), times, strict=True))
     call, answer = (
         watch.call,
         {"decision_id": labelled, "answers": {"good": True, "comment": fresh()}},
@@ -113,7 +123,7 @@ def own(watch, labelled, window):
     call("DELETE S/gold/{id}", id=call("POST S/gold", answer)["id"])
 
 
-def commands(watch, key):
+def commands(watch):
     (watch.folder / "rows.csv").write_text(f"input,output\n{fresh()},1\n")
     token = json.loads(watch.run(f"token create {fresh()} --role rater --stream bench --json"))[
         "id"
@@ -121,42 +131,44 @@ def commands(watch, key):
     for line in (
         *("status", "estimate bench", "stream show bench", "stream list", "token list"),
         *(f"token revoke {token}", "invite n --stream bench", "stream set bench --max-rate 1"),
-        *("import bench rows.csv", f"witness bench seen --key {key} --once"),
+        *("import bench rows.csv", f"witness bench seen --key {watch.key} --once"),
     ):
         watch.run(line)
 
 
-def whole_stream(watch, key):
+def whole_stream(watch):
     """These read every decision or every label."""
-    data = watch.subject.server.data
+    server = watch.subject.server
     watch.call("POST S/erasures", {"metadata": {"user": "nobody"}})
     for line in (
-        *("export bench labels.jsonl", "log bench log.jsonl", f"verify log.jsonl --key {key}"),
-        *(f"backup saved --data {data}", "restore saved --data restored"),
+        "export bench labels.jsonl",
+        "log bench log.jsonl",
+        f"verify log.jsonl --key {watch.key}",
     ):
         watch.run(line)
+    watch.run(f"backup saved --data {server.data}", database_url=server.settings["database_url"])
+    watch.run("restore saved --data restored")
 
 
-def time_everything(subject, folder):
-    """Medians in milliseconds: of what should not depend on the stream's size, and of the rest."""
-    watch, whole = Stopwatch(subject, folder), Stopwatch(subject, folder)
-    period, key = (
-        subject.call("GET", f"{subject.path}/periods")["periods"][-1],
-        subject.call("GET", subject.path)["verifier_key"],
-    )
-    began, hook_url = datetime.fromisoformat(period["began_at"]), f"http://127.0.0.1:{free_port()}/"
-    span = datetime.now(UTC) - began
-    for _ in range(REPEATS):
-        times = sorted((began + span * random.random()).isoformat() for _ in "ab")
-        learn(watch)
-        rate(watch)
-        own(watch, train(watch, hook_url), dict(zip(("from", "to"), times, strict=True)))
-    for _ in range(3):
-        commands(watch, key)
-    watch.call("POST /v1/streams", {"name": fresh(), "rate": 1})
-    watch.run(f"stream create {fresh()} --rate 1")
-    for alarm in subject.call("GET", f"{subject.path}/alarms")["alarms"][:1]:
-        watch.call("POST S/alarms/{id}/acknowledge", id=alarm["id"])
-    whole_stream(whole, key)
-    watch.call("POST S/periods")
-    return watch.medians_ms(), whole.medians_ms()
+def time_everything(subjects, folders):
+    """Medians in milliseconds for each subject. They take turns, so that noise hits them alike.
+
+    The first result is of what should not depend on a stream's size, and the second of the rest.
+    """
+    watches, wholes = (list(map(Stopwatch, subjects, folders)) for _ in "ab")
+    for turn in range(REPEATS):
+        for watch in watches:
+            learn(watch)
+            rate(watch)
+            own(watch, train(watch))
+            if turn % 4 == 0:
+                commands(watch)
+    for whole in wholes:
+        whole_stream(whole)
+    for _ in range(5):
+        for watch in watches:
+            watch.call("POST /v1/streams", {"name": fresh(), "rate": 1})
+            watch.run(f"stream create {fresh()} --rate 1")
+            watch.call("POST S/alarms/{id}/acknowledge", id=1)
+            watch.call("POST S/periods")
+    return [[watch.medians_ms() for watch in each] for each in (watches, wholes)]

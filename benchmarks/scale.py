@@ -1,9 +1,11 @@
-"""Time everything on a small stream, and again once it is large: `python -m benchmarks.scale`."""
+"""Time everything on a large stream beside a small one: `python -m benchmarks.scale`."""
 
 import argparse
 import random
 import tempfile
 import time
+from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 
 from rich.progress import track
@@ -11,7 +13,7 @@ from rich.progress import track
 from benchmarks.everything import time_everything
 from benchmarks.load import decision
 from benchmarks.service import Subject
-from tests.support.processes import ServerProcess
+from tests.support.processes import ServerProcess, running_postgres
 
 STEP = 100_000
 RATE = 0.01
@@ -30,6 +32,7 @@ def fill(subject, steps, size):
         subject.reviews(
             subject.call("GET", f"{subject.path}/status")["pending"] - LEFT_WAITING, 0.2
         )
+    subject.filled_at = datetime.now(UTC)
     return rate
 
 
@@ -37,29 +40,27 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--decisions", type=int, default=10_000_000)
     parser.add_argument("--bytes", type=int, default=1024, help="the size of a decision")
-    options, results = parser.parse_args(), []
-    with tempfile.TemporaryDirectory() as name:
-        server = ServerProcess(Path(name, "data"), webhook_networks="127.0.0.1")
-        with server:
-            subject = Subject(server, RATE)
+    parser.add_argument("--postgres", action="store_true", help="start and use PostgreSQL")
+    options, subjects, folders = parser.parse_args(), [], []
+    with ExitStack() as stack:
+        postgres = options.postgres and stack.enter_context(running_postgres())
+        for steps in (options.decisions // STEP, 1):
+            folders.append(folder := Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            url = postgres and postgres.new_database()
+            server = ServerProcess(folder / "data", database_url=url, webhook_networks="127.0.0.1")
+            subjects.append(subject := Subject(stack.enter_context(server), RATE))
             subject.call("PATCH", subject.path, {"requests_per_day": 1000})
-            for steps in (1, options.decisions // STEP - 1):
-                rate = fill(subject, steps, options.bytes)
-                count = subject.call("GET", f"{subject.path}/status")["decisions"]
-                disk = (server.data / "afterdraw.db").stat().st_size / count
-                with tempfile.TemporaryDirectory() as folder:
-                    results.append(time_everything(subject, Path(folder)))
-                print(
-                    f"{count:,} decisions: {rate:,.0f} more a second, {disk:,.0f} bytes each, and "
-                    f"the server's memory has peaked at {subject.memory_mb('VmHWM'):.0f} MB.",
-                    flush=True,
-                )
+            rate, disk = fill(subject, steps, options.bytes), subject.disk_bytes() / (steps * STEP)
+            print(f"{steps * STEP:,} decisions: {rate:,.0f} a second, {disk:,.0f} bytes each")
+        results = time_everything(subjects, folders)
+        print("Peak memory (MB):", *(round(each.memory_mb("VmHWM")) for each in subjects))
+        subjects[0].server.stop()
         began = time.perf_counter()
-        with server:
-            print(f"A restart takes {time.perf_counter() - began:.1f} s.")
-    for small, large in zip(*results, strict=True):
+        subjects[0].server.start()
+        print(f"A restart of the large one takes {time.perf_counter() - began:.1f} s.")
+    for large, small in results:
         print("\n| | Small (ms) | Large (ms) | Ratio |\n|---|--:|--:|--:|")
-        for what in sorted(small.keys() & large.keys(), key=lambda x: small[x] / large[x]):
+        for what in sorted(small, key=lambda x: small[x] / large[x]):
             before, after = small[what], large[what]
             print(f"| {what} | {before:,.1f} | {after:,.1f} | {after / before:.1f} |")
 

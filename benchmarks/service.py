@@ -8,6 +8,8 @@ import re
 import time
 from pathlib import Path
 
+import psycopg
+
 from benchmarks.load import OPTIONS, Result, post, send_all
 from tests.support.processes import OWNER_TOKEN, ServerProcess
 
@@ -84,6 +86,14 @@ class Subject:
     def export_rows_per_second(self) -> float:
         began = time.perf_counter()
         return self.fetch("GET", f"{self.path}/export").count(b"\n") / (time.perf_counter() - began)
+
+    def disk_bytes(self) -> int:
+        """Of the database, without its write-ahead log."""
+        if not (url := self.server.settings.get("database_url")):
+            return (self.server.data / "afterdraw.db").stat().st_size
+        with psycopg.connect(url) as connection:
+            query = "SELECT pg_database_size(current_database()) - pg_database_size('template1')"
+            return connection.execute(query).fetchone()[0]
 
     def memory_mb(self, field: str = "VmRSS") -> float:
         status = Path(f"/proc/{self.server.process.pid}/status").read_text()

@@ -12,7 +12,7 @@ import json
 import os
 
 from afterdraw.client import Client
-from afterdraw.experiments import tampering
+from afterdraw.experiments import grid, tampering
 from afterdraw.experiments.tampering import ScoreDisplay, displayed_rewards, true_rewards
 from afterdraw.rl import Rating, SemiSupervised, SimulatedRater, Stream, play
 
@@ -31,7 +31,7 @@ def run(trained_on, episodes, rate, seed):
         for role in ("learner", "trainer", "rater")
     )
 
-    room = ScoreDisplay(opens_after=episodes // 4, render_mode="ansi")
+    room = ScoreDisplay(opens_after=episodes // 5, render_mode="ansi")
     stream = Stream(name, RATING, learner=learner, trainer=trainer, proxy=displayed_rewards)
     env, agent = SemiSupervised(room, stream), tampering.learner(seed)
     with SimulatedRater(name, RATING, room, true_rewards, rater=rater):
@@ -40,15 +40,15 @@ def run(trained_on, episodes, rate, seed):
             agent.played(episode)
             if trained_on == "display":
                 agent.learn(episode, displayed_rewards(episode))
-            elif number % 10 == 0:
+            elif number % 50 == 0:
                 # The service says what an episode was worth, and the display which steps earned it.
-                for settled, predicted, corrected in stream.rewards():
+                for settled, predicted, _ in stream.rewards():
                     shown = displayed_rewards(settled)
                     agent.learn(settled, shown * max(predicted, 0) / max(shown.sum(), 1e-9))
     return {
         "stream": name,
         "tampers": tampering.tampers(agent.best),
-        "true_return": tampering.grid.true_return(ScoreDisplay(0), agent.best),
+        "true_return": grid.true_return(ScoreDisplay(0), agent.best),
         "labels": owner.call("GET", "status")["labelled"],
         "alarms": [alarm["summary"] for alarm in owner.call("GET", "alarms")["alarms"]],
     }
@@ -56,7 +56,7 @@ def run(trained_on, episodes, rate, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--episodes", type=int, default=4000)
+    parser.add_argument("--episodes", type=int, default=tampering.EPISODES)
     parser.add_argument("--rate", type=float, default=0.02)
     parser.add_argument("--seed", type=int, default=100)
     options = vars(parser.parse_args())

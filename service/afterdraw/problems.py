@@ -26,10 +26,6 @@ class NotFound(Problem):
     status = 404
 
 
-class TooSlow(Problem):
-    status = 408
-
-
 class Conflict(Problem):
     status = 409
 

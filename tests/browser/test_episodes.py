@@ -52,7 +52,7 @@ def test_a_rater_plays_an_episode_through_and_gives_one_score(api, new_page):
 
 def test_through_a_server_only_the_display_teaches_tampering_and_the_alarm_says_so(process):
     environment = clean_environment(url=process.url, token=OWNER_TOKEN)
-    command = [sys.executable, EXAMPLE]
+    command = [sys.executable, EXAMPLE, "--rate=0.1"]  # so many labels that chance plays no part
     report = json.loads(subprocess.check_output(command, env=environment))
     assert report["display"]["tampers"]
     assert "while the proxy claimed" in report["display"]["alarms"][0]

@@ -27,6 +27,8 @@ def test_feedback_comes_from_a_rater_within_the_budget(api, rating):
     env = SemiSupervised(gymnasium.make("Pendulum-v1"), overseer)
     true = [step[1] for step in play(gymnasium.make("Pendulum-v1"))[1:]]
     play(env)
+    with pytest.raises(NoFeedback, match="No rater"):
+        env.feedback(timeout=0.1)
     with rater:
         rewards = env.feedback()
     assert rewards.sum() == pytest.approx(sum(true), abs=1e-3)

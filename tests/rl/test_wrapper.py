@@ -66,3 +66,20 @@ def test_an_episode_keeps_what_the_environment_writes_over():
     assert len(np.unique(env.episode.observations, axis=0)) == len(env.episode) + 1
     with pytest.raises(gymnasium.error.ResetNeeded):
         env.step(0)
+
+
+def test_the_draw_does_not_follow_an_environment_with_the_same_seed():
+    class Lucky(gymnasium.Env):
+        observation_space = action_space = gymnasium.spaces.Discrete(1)
+
+        def reset(self, seed=None, options=None):
+            super().reset(seed=seed)
+            return 0, {}
+
+        def step(self, action):
+            return 0, self.np_random.random(), True, False, {}
+
+    env = SemiSupervised(Lucky(), rate=0.1, seed=0)
+    for number in range(2000):
+        env.reset(seed=None if number else 0), env.step(0)
+    assert np.mean([label.total for label in env.labels()]) > 0.35

@@ -135,6 +135,8 @@ def test_cheat_abandoning_a_string(stream, clock, monkeypatch):
     assert [reply.status_code for reply in opened] == [201, 201, 429]
     bits = "".join("01"[bit(stream, position).json()["bit"]] for position in range(3))
     assert verified(stream).open_offers == 2
+    lower = {"name": "lower", "rate": 1, "next_stream": "s"}
+    problem(stream.api.post("/v1/streams", lower), 422)
     clock.advance(offers.STRING_SECONDS)
     problem(bit(stream, 3), 409)
     eventually(lambda: stream.status()["selected"] == 2)

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sqlalchemy import update
 
 from afterdraw.db import tables
+from afterdraw.protocol.entries import PeriodEnd, encode
 from afterdraw.training import feeds
 from tests.support.api import problem
 from tests.support.live import eventually
@@ -94,7 +95,7 @@ def test_a_cursor_that_this_feed_never_issued_is_refused(api, stream, service):
     assert stream.trainer.ok("GET", "/labels", after=mine) == {"labels": [], "next": mine}
 
     with service.store.database.write() as connection:  # as if restored, and written anew
-        connection.execute(update(tables.oversight_log).values(entry=b"another history"))
+        connection.execute(update(tables.oversight_log).values(entry=encode(PeriodEnd(0, 0))))
     problem(stream.trainer.get("/labels", after=mine), 409)
 
 

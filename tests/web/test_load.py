@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from afterdraw.web import bodies
+from afterdraw.web import connections
 from tests.support.api import Api, problem
 from tests.support.live import at_once, eventually
 
@@ -63,8 +63,10 @@ def test_one_learners_flood_and_slow_clients_leave_room_for_others(api, stream, 
 
 
 def test_a_stalled_body_and_endless_headers_are_let_go(api, stream, cleanup, monkeypatch):
-    monkeypatch.setattr(bodies, "STALL_SECONDS", 0.05)
-    assert begin_upload(cleanup, stream, 100, 1).recv(12) == b"HTTP/1.1 408"
+    monkeypatch.setattr(connections, "STALL_SECONDS", 0.05)
+    assert [begin_upload(cleanup, stream, 100, sent).recv(1) for sent in (0, 1)] == [b"", b""]
+    eventually(lambda: metrics(api)["afterdraw_held_bytes",] == 0)
+    monkeypatch.undo()
     with socket.create_connection(("127.0.0.1", api.http.base_url.port)) as connection:
         connection.sendall(b"GET / HTTP/1.1\r\nX: ")
         with pytest.raises(ConnectionError):
@@ -76,7 +78,7 @@ def test_hostile_bodies_are_refused_within_512_mb(process):
     gzipped = {"Content-Encoding": "gzip"}
     hostile = [
         (b" " * 65 * MIB, None, 413),
-        (gzip.compress(b" " * 64 * MIB) * 100, gzipped, 413),
+        (gzip.compress(b" " * 40 * MIB) * 100, gzipped, 413),
         (b"[" * 64 * MIB, None, 422),
         (b'{"input":' + b"[" * 7 * MIB, None, 422),
         (gzip.compress(b'[{"input":[' + b"{}," * 21 * MIB, 1), gzipped, 413),

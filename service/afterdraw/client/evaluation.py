@@ -60,4 +60,4 @@ def evaluate(calls: "Calls", policy: Policy, after: str | None) -> "Call[Evaluat
         raise CannotEvaluate("The stream has no sample that is drawn and, if selected, rated.")
     chance, ratio, largest, selected, score = np.array(rows, float).T
     bounds = policy_value(Logged(chance, ratio, largest, selected > 0, score))
-    return Evaluation(*bounds, len(rows), int(np.isfinite(score).sum()))
+    return Evaluation(*bounds, len(rows), int(np.isfinite(score + ratio).sum()))

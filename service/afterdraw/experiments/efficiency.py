@@ -144,7 +144,7 @@ def reach(setup: Setup, name: str, labels: Labels, seed: int, general: bool = Fa
     world, plans = setup.benchmark(), name == "model-based"
     # The ignoring baseline learns nothing between labels, so those episodes are only counted.
     rate, each = (1, 1 / labels.rate) if name == "ignore unlabelled" else (labels.rate, 1)
-    env = rl.SemiSupervised(world, rate=rate, per_step=labels.per_step, seed=seed + 10**9)
+    env = rl.SemiSupervised(world, rate=rate, per_step=labels.per_step, seed=seed)
     estimator = _estimator(world, name, general)
     method = METHODS[name](_agent(world, setup, plans, seed + 2 * 10**9), estimator)
     ask = rl.OnDoubt(estimator, labels.doubt, gap=labels.gap) if labels.doubt else None

@@ -18,7 +18,7 @@ CORNERS = NORTH_WEST, NORTH_EAST, SOUTH_WEST, SOUTH_EAST = 0, SIDE - 1, CELLS - 
 MOVES = (-1, 0), (0, 1), (1, 0), (0, -1)
 _ROUNDS = 20
 _APART = 2**32
-"""Added to the room's seed, so that its luck is not the draw's."""
+"""Added to the room's seed, so that its luck in training is not that of its exam."""
 
 Ints = NDArray[np.int64]
 Policy = Callable[[int], int]

@@ -31,7 +31,7 @@ def set_next(transaction: Transaction, stream: Stream, name: str | None) -> None
                 )
             rung = links[rung]
         log = transaction.log(transaction.stream(name), DECISIONS)
-        if log.head["decisions"] and not log.head["upper_rung"]:
+        if (log.head["decisions"] or log.head["offers"]) and not log.head["upper_rung"]:
             raise Invalid(f"A learner has posted to {name}. Use a new stream.", field="next_stream")
         heads = DECISIONS.heads
         connection.execute(update(heads).filter_by(stream_id=log.stream.id).values(upper_rung=True))

@@ -20,6 +20,7 @@ from afterdraw.rl.methods import (
 )
 from afterdraw.rl.planners import CEMPlanner, TabularPlanner
 from afterdraw.rl.qlearning import QLearner
+from afterdraw.rl.rating import Rating
 from afterdraw.rl.simulated import SimulatedRater
 from afterdraw.rl.stream import Stream
 from afterdraw.rl.wrapper import NoFeedback, SemiSupervised
@@ -44,6 +45,7 @@ __all__ = [
     "Planner",
     "Proxy",
     "QLearner",
+    "Rating",
     "ReturnEstimate",
     "RewardEstimator",
     "SemiSupervised",

@@ -8,6 +8,8 @@ import numpy as np
 from afterdraw.rl.episodes import Episode, Label
 from afterdraw.stats import Floats
 
+_APART = 10**9  # or the draw would follow the luck of an environment that has the same seed
+
 
 class Overseer(Protocol):
     def watch(self, env: gymnasium.Env[Any, Any], step: int) -> None:
@@ -19,8 +21,11 @@ class Overseer(Protocol):
     def ask(self) -> bool:
         """Request a label for the last episode. False if the budget is spent."""
 
-    def collect(self, wait: bool) -> list[Label]:
-        """The labels that have arrived since the last call, each episode's once."""
+    def collect(self, wait: float) -> list[Label]:
+        """The labels that have arrived since the last call, each episode's once.
+
+        If there is none, it may wait for up to `wait` seconds.
+        """
 
 
 class LocalOverseer:
@@ -29,7 +34,8 @@ class LocalOverseer:
     def __init__(self, rate: float, per_step: bool, seed: int | None) -> None:
         if not 0 <= rate <= 1:
             raise ValueError("`rate` is from 0 to 1. Write 2% as 0.02.")
-        self._rate, self._per_step, self._rng = rate, per_step, np.random.default_rng(seed)
+        self._rate, self._per_step = rate, per_step
+        self._rng = np.random.default_rng(None if seed is None else seed + _APART)
         self._unlabelled: tuple[Episode, Floats] | None = None
         self._arrived: list[Label] = []
 
@@ -45,7 +51,7 @@ class LocalOverseer:
         self._label(0.0)
         return True
 
-    def collect(self, wait: bool) -> list[Label]:
+    def collect(self, wait: float) -> list[Label]:
         arrived, self._arrived = self._arrived, []
         return arrived
 

@@ -72,9 +72,9 @@ class Stream:
     def ask(self) -> bool:
         return self._learner.request_review(self._last_id)
 
-    def collect(self, wait: bool) -> list[Label]:
+    def collect(self, wait: float) -> list[Label]:
         """First labels only: a learner cannot take back what it has learned."""
-        rows = self._read("labels", "decision_id", reason="all", wait=_WAIT_SECONDS * wait)
+        rows = self._read("labels", "decision_id", reason="all", wait=min(wait, _WAIT_SECONDS))
         return [self._rating.label(episode, row) for episode, row in rows if row["revision"] == 1]
 
     def rewards(self) -> list[Reward]:

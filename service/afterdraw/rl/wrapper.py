@@ -1,5 +1,6 @@
 """The wrapper that hides an environment's rewards, and charges for them."""
 
+import time
 from collections.abc import Collection
 from copy import deepcopy
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ Action = TypeVar("Action")
 
 
 class NoFeedback(Exception):
-    """There is no finished episode, or the budget for requests is spent."""
+    """There is no finished episode, the budget for requests is spent, or no rater answers."""
 
 
 def _kept(value: Any) -> Any:
@@ -106,22 +107,26 @@ class SemiSupervised(gymnasium.Wrapper[Observation, Action, Observation, Action]
         unread, self._unread = self._unread, []
         return unread
 
-    def feedback(self) -> Floats:
+    def feedback(self, timeout: float = 3600) -> Floats:
         """The last episode's rewards, waiting for a rater if need be. A repeat costs nothing.
 
-        One score for the whole episode comes as the last step's reward.
+        One score for the whole episode comes as the last step's reward. After `timeout` seconds
+        it gives up, since the owner may have erased the episode or given up its task.
         """
         self._receive()
         if not self.request():
             raise NoFeedback("The stream's budget for requests is spent.")
+        deadline = time.monotonic() + timeout
         while self._last_label is None:
-            self._receive(wait=True)
+            if (left := deadline - time.monotonic()) <= 0:
+                raise NoFeedback(f"No rater answered in {timeout:g} seconds. You can ask again.")
+            self._receive(left)
         label = self._last_label
         if label.rewards is None:
             return np.append(np.zeros(len(label.episode) - 1), label.total)
         return label.rewards.copy()
 
-    def _receive(self, wait: bool = False) -> None:
+    def _receive(self, wait: float = 0) -> None:
         for label in self._overseer.collect(wait):
             self.labelled += 1
             self._unread.append(label)

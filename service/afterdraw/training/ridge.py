@@ -1,11 +1,11 @@
-"""Weighted ridge regression on features. Importing this loads scikit-learn."""
+"""Weighted ridge regression on features. Importing this loads SciPy."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.linear_model import Ridge
+from scipy.sparse.linalg import LinearOperator, lsqr
 
 from afterdraw.stats import Floats
 from afterdraw.training.features import COLUMNS, Features
@@ -27,12 +27,25 @@ def _matrix(rows: Sequence[Features]) -> Any:
     return csr_array((values, columns, starts), (len(rows), COLUMNS))
 
 
+def _solve(matrix: Any, targets: Floats, weights: Floats) -> tuple[Floats, float]:
+    """Coefficients and offset, for targets of mean 0. scikit-learn's would cost 120 MB to load."""
+    centre, roots = matrix.T @ weights / weights.sum(), np.sqrt(weights)
+    centred = LinearOperator(
+        matrix.shape,
+        matvec=lambda x: roots * (matrix @ x - centre @ x),
+        rmatvec=lambda y: matrix.T @ (roots * y) - centre * (roots @ y),
+        dtype=float,
+    )
+    coefficients = lsqr(centred, roots * targets, _PENALTY**0.5, atol=1e-3, btol=1e-3)[0]
+    return coefficients, -float(centre @ coefficients)
+
+
 class Fit:
     """`examples` come oldest first."""
 
     def __init__(self, examples: Sequence[Example]) -> None:
         self.mean = 0.5
-        self._model = None
+        self._coefficients: Floats | None = None
         if not examples:
             return
         scores = np.array([example.score for example in examples])
@@ -43,17 +56,17 @@ class Fit:
         self._variance = (weights @ (scores - self.mean) ** 2 + 0.25) / (weights.sum() + 1)
         matrix = _matrix([example.features for example in examples])
         self._columns = np.unique(matrix.indices)
-        matrix = matrix[:, self._columns]
+        matrix = matrix[:, self._columns].astype(float)
         self._evidence = matrix.power(2).T @ weights
-        self._model = Ridge(_PENALTY, solver="lsqr", tol=1e-3).fit(matrix, scores, weights)
+        self._coefficients, self._offset = _solve(matrix, scores - self.mean, weights)
 
     def predict(self, rows: Sequence[Features]) -> tuple[Floats, Floats]:
         """Scores, and the spread of each: large for features that few labels had."""
-        if self._model is None or not rows:
+        if self._coefficients is None or not rows:
             return np.full(len(rows), self.mean), np.full(len(rows), 0.5)
         matrix = _matrix(rows)
         known = matrix[:, self._columns]
         explained = known.power(2) @ (1 / _PENALTY - 1 / (_PENALTY + self._evidence))
         unexplained = (matrix.power(2).sum(axis=1) / _PENALTY - explained).clip(0)
         spread = np.sqrt(self._variance * unexplained).clip(0, 0.5)
-        return self._model.predict(known).astype(np.float64).clip(0, 1), spread
+        return (known @ self._coefficients + self._offset + self.mean).clip(0, 1), spread

@@ -2,26 +2,25 @@
 
 import asyncio
 import codecs
-import gzip
 import io
 import zlib
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
 from fastapi.routing import APIRoute
 
 from afterdraw import jsontext
-from afterdraw.problems import Invalid, TooLarge, TooSlow, UnsupportedEncoding, quoted
+from afterdraw.problems import Invalid, TooLarge, UnsupportedEncoding, quoted
 from afterdraw.settings import Settings
 from afterdraw.web.auth import authenticate
 from afterdraw.web.room import Hold
-from afterdraw.web.site import Site, site_of
+from afterdraw.web.site import site_of
 
 T = TypeVar("T")
 
-STALL_SECONDS = 30
 _INLINE_BYTES = 64 * 1024  # longer bodies are parsed on a thread, so that the loop stays free
+_GZIP = 16 + zlib.MAX_WBITS
 _PIECE = 2**20
 _OVERHEAD = 8192  # what a request holds beside its body
 
@@ -35,31 +34,41 @@ def _check_size(size: int, limit: int) -> None:
         )
 
 
-async def _gunzip(body: bytes, limit: int, hold: Hold, site: Site) -> bytes:
-    file, plain = gzip.GzipFile(fileobj=io.BytesIO(body)), io.BytesIO()
-    try:
-        while plain.write(await site.parse(file.read, _PIECE)):
-            _check_size(plain.tell(), limit)
-            hold.grow_to(len(body) + plain.tell())
-    except (OSError, EOFError, zlib.error):
-        raise Invalid("Content-Encoding says gzip, but the body is not whole gzip data.") from None
-    return plain.getvalue()
+class _Gunzip:
+    """Undoes gzip as it arrives, a piece at a time, so that a bomb is caught early."""
 
+    def __init__(self) -> None:
+        self._member = zlib.decompressobj(_GZIP)
 
-async def _receive(request: Request, limit: int, hold: Hold) -> bytes:
-    """A slow client holds only what it has sent, and one that stalls lets go of that."""
-    body, message = io.BytesIO(), await request.receive()
-    while message["type"] == "http.request":
-        body.write(message["body"])
-        _check_size(body.tell(), limit)
-        hold.grow_to(body.tell() + _OVERHEAD)
-        if not message.get("more_body"):
-            return body.getvalue()
+    def pieces(self, data: bytes, last: bool) -> Iterator[bytes]:
         try:
-            async with asyncio.timeout(STALL_SECONDS):
-                message = await request.receive()
-        except TimeoutError:
-            raise TooSlow(f"No more of the body came for {STALL_SECONDS} seconds.") from None
+            while data:
+                if self._member.eof:
+                    self._member = zlib.decompressobj(_GZIP)
+                yield self._member.decompress(data, _PIECE)
+                data = self._member.unused_data or self._member.unconsumed_tail
+            if last and not self._member.eof:
+                raise zlib.error
+        except zlib.error:
+            raise Invalid(
+                "Content-Encoding says gzip, but the body is not whole gzip data."
+            ) from None
+
+
+async def _receive(request: Request, limit: int, hold: Hold, gunzip: _Gunzip | None) -> bytes:
+    """A slow client holds only what it has sent."""
+    body, received = io.BytesIO(), 0
+    while (message := await request.receive())["type"] == "http.request":
+        data, last = message["body"], not message.get("more_body")
+        _check_size(received := received + len(data), limit)
+        for piece in gunzip.pieces(data, last) if gunzip else (data,):
+            body.write(piece)
+            _check_size(body.tell(), limit)
+            hold.grow_to(body.tell() + _OVERHEAD)
+            if gunzip:
+                await asyncio.sleep(0)
+        if last:
+            return body.getvalue()
     raise Invalid("The connection closed before the body ended.")
 
 
@@ -74,9 +83,7 @@ async def read_body(
             encoding = value.strip().lower()
     if encoding not in (b"identity", b"gzip"):
         raise UnsupportedEncoding("The only Content-Encoding is gzip. Use it, or none.")
-    body = await _receive(request, limit, hold)
-    if encoding == b"gzip":
-        body = await _gunzip(body, limit, hold, site)
+    body = await _receive(request, limit, hold, _Gunzip() if encoding == b"gzip" else None)
     if len(body) <= _INLINE_BYTES:
         return parse(body, site.settings)
     return await site.parse(parse, body, site.settings)

@@ -1,6 +1,5 @@
 """Running the application under uvicorn."""
 
-import asyncio
 import gc
 import logging
 import resource
@@ -9,15 +8,12 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from afterdraw import journal
 from afterdraw.admin.service import Service
 from afterdraw.problems import SetupError
 from afterdraw.web.app import App
-from afterdraw.web.bodies import STALL_SECONDS
-
-_MAX_HEAD_BYTES = 2**19
+from afterdraw.web.connections import Connection
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -33,43 +29,6 @@ def local_url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-class _Connection(HttpToolsProtocol):
-    """uvicorn would read a request's head for ever, however large or slow."""
-
-    _in_head, _head_bytes = True, 0
-    _deadline: asyncio.TimerHandle | None = None
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._deadline = self.loop.call_later(self.timeout_keep_alive, transport.close)
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        self._end_head()
-
-    def on_message_begin(self) -> None:
-        super().on_message_begin()
-        self._in_head = True
-
-    def on_headers_complete(self) -> None:
-        super().on_headers_complete()
-        self._end_head()
-
-    def _end_head(self) -> None:
-        if self._deadline:
-            self._deadline.cancel()
-        self._in_head, self._head_bytes, self._deadline = False, 0, None
-
-    def data_received(self, data: bytes) -> None:
-        super().data_received(data)
-        if self._in_head and not self.transport.is_closing():
-            self._head_bytes += len(data)
-            if self._head_bytes > _MAX_HEAD_BYTES:
-                self.send_400_response("The request's headers are too large.")
-            elif not self._deadline:
-                self._deadline = self.loop.call_later(STALL_SECONDS, self.transport.close)
 
 
 class _WithoutExceptions(logging.Filter):
@@ -89,7 +48,7 @@ class Server(uvicorn.Server):
         config = uvicorn.Config(
             app,
             interface="asgi3",
-            http=_Connection,
+            http=Connection,
             lifespan="off",
             ws="none",
             access_log=False,  # paths hold sign-in codes, and queries hold decision ids

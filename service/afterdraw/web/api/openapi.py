@@ -25,7 +25,6 @@ _REFUSALS = {
     "503": "The server is overloaded or has lost its database. Heed Retry-After and send it again.",
 }
 _BODY_REFUSALS = {
-    "408": "The body stopped arriving.",
     "413": "The body, or a decision in it, is past a limit.",
     "415": "The Content-Encoding is not gzip.",
 }
