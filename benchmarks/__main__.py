@@ -1,7 +1,6 @@
 """Measure afterdraw on both databases beside its limits, in one run, and print the medians."""
 
 import argparse
-import statistics
 import tempfile
 import time
 from collections import defaultdict
@@ -12,7 +11,7 @@ from rich.progress import track
 
 from benchmarks.limits import no_op_server, raw_inserts_per_second
 from benchmarks.load import decision, post, sample, send_all
-from benchmarks.service import Subject, cpu_seconds
+from benchmarks.service import Subject, cpu_seconds, spread
 from tests.support.processes import ServerProcess, running_postgres
 
 RATE = 0.05
@@ -93,14 +92,6 @@ def in_batches(options, postgres, batches, raw):
         yield "Peak memory (MB)", ours.memory_mb("VmHWM")
 
 
-def cell(values):
-    middle = statistics.median(values)
-    low, middle, high = (
-        f"{x:,.{0 if middle >= 20 else 2}f}" for x in (min(values), middle, max(values))
-    )
-    return middle if low == high else f"{middle} ({low} to {high})"
-
-
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--only", choices=["SQLite", "PostgreSQL"])
@@ -123,11 +114,11 @@ def main():
                     *in_batches(options, postgres, batches, raw),
                 ):
                     figures[figure][name].append(value)
-    no_op, raw = map(cell, zip(*found_limits, strict=True))
+    no_op, raw = map(spread, zip(*found_limits, strict=True))
     print(f"No-op route: {no_op} requests/s. Raw inserts: {raw} rows/s.\n")
     print(f"| Figure | {' | '.join(names)} |\n|---|{'--:|' * len(names)}")
     for figure, columns in figures.items():
-        print(f"| {figure} | {' | '.join(map(cell, columns.values()))} |")
+        print(f"| {figure} | {' | '.join(map(spread, columns.values()))} |")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import random
 import tempfile
 import time
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 from benchmarks.load import decision, post, send_all
@@ -49,10 +50,9 @@ def many_streams(subject):
 
 
 def flood(port, token, size, connections):
-    while True:
-        bodies = (b"\n".join(decision() for _ in range(size)) for _ in range(40_000 // size))
-        route = "/v1/streams/flood/decisions" + "/batch" * (size > 1)
-        send_all(port, [post(route, token, body) for body in bodies], connections)
+    body = b"\n".join([json.dumps({"input": 0, "output": "x" * 1000}).encode()] * size)  # no ids
+    route = "/v1/streams/flood/decisions" + "/batch" * (size > 1)
+    send_all(port, repeat(post(route, token, body)), connections)
 
 
 def under_a_flood(subject):
@@ -66,7 +66,7 @@ def under_a_flood(subject):
         arguments = subject.server.port, token, size, connections
         (flooding := multiprocessing.Process(target=flood, args=arguments)).start()
         time.sleep(1)
-        posts, reviews = timed(record, 100), subject.reviews(100)
+        posts, reviews = timed(record, 50), subject.reviews(50)
         assert flooding.is_alive()
         flooding.kill()
         yield f"Beside a flood of {name}: another stream's POST, median (ms)", posts.p50_ms

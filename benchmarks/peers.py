@@ -13,13 +13,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import reduce
 from pathlib import Path
 
 from benchmarks.limits import no_op_server, raw_inserts_per_second
+from benchmarks.service import spread
 from tests.support.processes import OWNER_TOKEN
 
 PEERS = {"phoenix": {}, "label-studio": {"AZURE_MOUNT_FIX": "1"}, "mlflow": {}}  # that sets WAL
 FIGURES = {
+    "Limit: no-op route (requests/s)": ("no_op",),
+    "Limit: raw inserts (rows/s)": ("raw",),
     "Single POSTs, 32 connections (stored/s)": ("single_32_conns", "stored_per_s"),
     "Single POSTs, 1 connection (stored/s)": ("single_1_conn", "stored_per_s"),
     "Batches of 500, 1 connection (stored/s)": ("batch_500", "stored_per_s"),
@@ -105,10 +109,9 @@ def measure(harness, name, kind, venv, settings):
             peer.kill()
 
 
-def cell(result, keys):
-    for key in keys:
-        result = (result or {}).get(key)
-    return "" if result is None else f"{result:,.{0 if result >= 20 or not result else 1}f}"
+def cell(runs, keys):
+    found = [reduce(lambda part, key: part.get(key, {}), keys, run) for run in runs]
+    return "" if {} in found else spread(found)
 
 
 def main():
@@ -124,19 +127,20 @@ def main():
     harness = sys.modules["harness"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(harness)
 
-    print(
-        "No-op route: {:,.0f} requests/s. Raw inserts: {:,.0f} rows/s.\n".format(
-            *limits(harness, 20_000)
-        )
-    )
-    results = [measure(harness, "afterdraw", as_a_peer(harness), Path(sys.prefix), {})]
-    for name, folder in options.venv:
-        results.append(measure(harness, name, harness.PEERS[name], Path(folder), PEERS[name]))
+    rounds, peers = [], []
+    for name, folder in [(None, None), *options.venv]:  # ours runs before and after each peer
+        if name:
+            peers.append([measure(harness, name, harness.PEERS[name], Path(folder), PEERS[name])])
+        for _ in range(2):
+            found = limits(harness, 20_000)
+            ours = measure(harness, "afterdraw", as_a_peer(harness), Path(sys.prefix), {})
+            rounds.append(ours | {"no_op": found[0], "raw": found[1]})
+    results = [rounds, *peers]
     print(json.dumps(results), file=sys.stderr)
-    print("| |", " | ".join(f"{result['peer']} {result['version']}" for result in results), "|")
+    print("| |", " | ".join(f"{runs[0]['peer']} {runs[0]['version']}" for runs in results), "|")
     print("|---|" + "--:|" * len(results))
     for figure, keys in FIGURES.items():
-        print(f"| {figure} |", " | ".join(cell(result, keys) for result in results), "|")
+        print(f"| {figure} |", " | ".join(cell(runs, keys) for runs in results), "|")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import statistics
 import time
 from pathlib import Path
 
@@ -119,3 +120,11 @@ def cpu_seconds(pid: int) -> float:
     ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]
     children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_seconds, children))
+
+
+def spread(values) -> str:
+    """The median, and the range."""
+    middle = statistics.median(values)
+    digits = 0 if middle >= 20 or not middle else 1 if middle >= 5 else 2
+    low, middle, high = (f"{x:,.{digits}f}" for x in (min(values), middle, max(values)))
+    return middle if low == high else f"{middle} ({low} to {high})"

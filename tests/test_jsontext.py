@@ -35,3 +35,17 @@ def test_values_that_differ(a, b):
 def test_sanitizing_keys_hides_no_member(keys):
     value = {key: number for number, key in enumerate(keys)}
     assert sorted(json.loads(jsontext.dump(value)).values()) == sorted(value.values())
+
+
+@given(json_values, st.booleans(), st.integers(0, 99), st.sampled_from(["", *'\\"0e-.,\x0c']))
+def test_reading_agrees_with_the_standard_module_on_any_text(value, escaped, place, noise):
+    text = json.dumps(value, ensure_ascii=escaped)
+    data = jsontext.to_bytes(text[:place] + noise + text[place:])
+
+    def outcome(read):
+        try:
+            return repr(read(data))
+        except ValueError:
+            return None
+
+    assert outcome(jsontext.load) == outcome(lambda data: json.loads(jsontext.to_text(data)))

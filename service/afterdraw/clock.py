@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 Clock = Callable[[], int]
 
@@ -27,6 +28,11 @@ def from_datetime(moment: datetime) -> int:
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
 
 
+@lru_cache(maxsize=256)  # a feed's rows come in order, many to a second
+def _second_text(seconds: int) -> str:
+    return to_datetime(seconds * SECOND).isoformat()[:19]
+
+
 def to_text(micros: int) -> str:
     """RFC 3339, as in 2030-01-31T09:30:00.000000Z."""
-    return to_datetime(micros).isoformat(timespec="microseconds")[:-6] + "Z"
+    return f"{_second_text(micros // SECOND)}.{micros % SECOND:06}Z"

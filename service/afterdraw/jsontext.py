@@ -1,16 +1,16 @@
 """JSON in and out. Reading takes whatever a model can emit; writing gives what any parser loads.
 
-The standard module reads, because the faster ones refuse half a surrogate pair.
+The standard module defines both. pydantic's is five times as fast and agrees on all that it
+accepts, so it goes first, and leaves the rest: half a surrogate pair, and the words of an error.
 """
 
 import json
 import math
 import re
 import sys
-from contextlib import suppress
 from typing import Any
 
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from afterdraw.problems import Invalid
 
@@ -18,6 +18,7 @@ _DECODER = json.JSONDecoder()
 _STRICT = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ":")
 )
+_FAST_DIGITS = 4300  # pydantic's own limit
 _CONTAINERS = frozenset({dict, list})
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
@@ -34,8 +35,13 @@ def to_bytes(text: str) -> bytes:
 
 
 def load(data: bytes) -> Any:
-    """Read stored JSON, which was checked on its way in."""
-    return scan(to_text(data))[0]
+    """Read JSON with no check of its depth, such as what is stored."""
+    try:
+        if sys.get_int_max_str_digits() >= _FAST_DIGITS:
+            return from_json(data, cache_strings="keys")
+    except ValueError:
+        pass
+    return _DECODER.decode(to_text(data))
 
 
 def dump_exact(value: Any) -> bytes:
@@ -46,7 +52,7 @@ def dump_exact(value: Any) -> bytes:
 def parse(data: bytes, max_depth: int) -> Any:
     """Read JSON that a user sent."""
     try:
-        value = _DECODER.decode(to_text(data))
+        value = load(data)
     except PARSE_ERRORS as error:
         raise explain(error, max_depth) from None
     check_depth(value, data, max_depth)
@@ -114,10 +120,12 @@ def has_members(value: dict[str, Any] | None, wanted: dict[str, Any]) -> bool:
 
 def _strict(value: Any) -> bytes:
     """Raises ValueError if the value needs sanitizing."""
-    with suppress(ValueError):  # pydantic's writer is much faster, but takes less
+    try:
         data = to_json(value)
         if b"NaN" not in data and b"Infinity" not in data:
             return data
+    except ValueError:
+        pass
     return _STRICT.encode(value).encode()
 
 

@@ -70,7 +70,7 @@ def test_one_streams_backlog_does_not_hold_up_another(service, stream):
     quiet = make_stream(service, "quiet")
 
     async def one_step():
-        flood = [submit(service, stream, [{"output": "x" * 2**20}]) for _ in range(12)]
+        flood = [submit(service, stream, [{"output": "x" * 2**18}]) for _ in range(12)]
         other = submit(service, quiet, [{}])
         service.sequencer.step()
         await other

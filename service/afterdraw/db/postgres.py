@@ -1,12 +1,12 @@
 """PostgreSQL: any number of servers, ordered by row locks. Nothing outlives a transaction."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Column, Connection, Table, create_engine
+from sqlalchemy import Column, Connection, Engine, Table, create_engine, event
 
 from afterdraw.db.database import Database, Values
 from afterdraw.problems import SetupError
@@ -18,12 +18,22 @@ _CONNECTION_DEFAULTS = {
     "keepalives_interval": "2",
     "target_session_attrs": "read-write",  # of several hosts, the primary
 }
+# Every query is written to walk an index. Statistics lag behind a new or fast-growing stream, and
+# on those the planner would read and sort all of its rows for one page.
+_BY_INDEX = "".join(
+    f"SET LOCAL {name} = off;"
+    for name in (
+        "jit",
+        *(f"enable_{x}" for x in ("seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin")),
+    )
+)
+_BEGIN_READING = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_BY_INDEX}"
 # Commits are durable whatever the database's default, and a server that hangs loses its locks.
-_WRITE_SETTINGS = """
-    SELECT set_config('lock_timeout', '20s', true),
-           set_config('idle_in_transaction_session_timeout', '15s', true),
-           CASE current_setting('synchronous_commit')
-               WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
+_BEGIN_WRITING = f"""
+    BEGIN ISOLATION LEVEL READ COMMITTED; {_BY_INDEX}
+    SET LOCAL lock_timeout = '20s'; SET LOCAL idle_in_transaction_session_timeout = '15s';
+    SELECT set_config('synchronous_commit', 'on', true)
+    WHERE current_setting('synchronous_commit') = 'off'
 """
 # PostgreSQL's own timeouts do not end a transaction whose client stops in mid-statement.
 _EVICT_HUNG = """
@@ -58,6 +68,37 @@ def _driver(connection: Connection) -> psycopg.Connection[Any]:
     return driver
 
 
+def _engine(options: dict[str, Any]) -> Engine:
+    engine = create_engine(
+        "postgresql+psycopg://",
+        isolation_level="AUTOCOMMIT",  # transactions are begun by hand, along with their settings
+        connect_args=options,
+        pool_size=8,
+        max_overflow=8,
+        pool_timeout=20,
+        pool_use_lifo=True,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect", insert=True)
+    def configure(connection: psycopg.Connection[Any], _: object) -> None:
+        """A pooler gives a process id of its own, and may switch sessions between transactions."""
+        if connection.execute("SELECT pg_backend_pid()").fetchone() != (
+            connection.info.backend_pid,
+        ):
+            connection.prepare_threshold = None
+        connection.commit()
+
+    return engine
+
+
+@contextmanager
+def _transaction(engine: Engine, begin: str) -> Iterator[Connection]:
+    with engine.begin() as connection:
+        _driver(connection).execute(begin.encode(), prepare=False)
+        yield connection
+
+
 class PostgreSQL(Database):
     def __init__(self, url: str) -> None:
         try:
@@ -67,35 +108,17 @@ class PostgreSQL(Database):
                 "AFTERDRAW_DATABASE_URL must look like postgresql://user:password@host/database. "
                 "Leave it unset to use SQLite in the data folder."
             ) from None
-        # With no prepared statements, because a pooler may switch sessions.
-        ours = {"application_name": "afterdraw", "prepare_threshold": None}
-        self._readers, self._writers = (
-            create_engine(
-                "postgresql+psycopg://",
-                isolation_level=isolation,
-                connect_args=_CONNECTION_DEFAULTS | given | ours,
-                pool_size=8,
-                max_overflow=8,
-                pool_timeout=20,
-                pool_use_lifo=True,
-                hide_parameters=True,
-            )
-            for isolation in ("REPEATABLE READ", "READ COMMITTED")
-        )
+        options = _CONNECTION_DEFAULTS | given | {"application_name": "afterdraw"}
+        self._readers, self._writers = _engine(options), _engine(options)
 
     def _is_outage(self, error: BaseException | None) -> bool:
         return isinstance(error, _OUTAGES)
 
-    @contextmanager
-    def _read(self) -> Iterator[Connection]:
-        with self._readers.connect() as connection:
-            yield connection
+    def _read(self) -> AbstractContextManager[Connection]:
+        return _transaction(self._readers, _BEGIN_READING)
 
-    @contextmanager
-    def _write(self) -> Iterator[Connection]:
-        with self._writers.begin() as connection:
-            connection.exec_driver_sql(_WRITE_SETTINGS)
-            yield connection
+    def _write(self) -> AbstractContextManager[Connection]:
+        return _transaction(self._writers, _BEGIN_WRITING)
 
     def lock_server(self, connection: Connection) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_SERVER_LOCK})")

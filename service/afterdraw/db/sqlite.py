@@ -15,14 +15,14 @@ from afterdraw.db.database import Database, Values
 from afterdraw.problems import SetupError
 
 _WRITER_PRAGMAS = (
-    "page_size = 8192",
+    "page_size = 16384",
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
     "secure_delete = ON",  # a row that is moved or erased leaves no copy in its old page
     "cache_size = -32768",  # KiB
     "temp_store = MEMORY",
-    "wal_autocheckpoint = 4096",  # pages
+    "wal_autocheckpoint = 1024",  # pages
     "journal_size_limit = 67108864",
 )
 _WRITE_WAIT_SECONDS = 20

@@ -116,12 +116,11 @@ def append_decisions(
     decisions = list(new.values())
     chances = thresholds(log, decisions)
     numbers = _number_models(log, decisions)
-    first, stream_id, time = log.size, log.stream.id, log.time
-    rows = []
+    first, stream_id, time, size = log.size, log.stream.id, log.time, entries.SALT_SIZE
+    rows, digest, encode = [], entries.digest, entries.encode_decision
     for i, (key, (decision_id, content, proxy, model, _)) in enumerate(new.items()):
-        salt = salts[i * entries.SALT_SIZE : (i + 1) * entries.SALT_SIZE]
-        digest = entries.digest(salt, content)
-        entry = entries.encode_decision(time, chances[i], proxy, numbers[model], digest)
+        salt = salts[i * size : (i + 1) * size]
+        entry = encode(time, chances[i], proxy, numbers[model], digest(salt, content))
         rows.append((stream_id, first + i, entry, key, decision_id, salt, content))
     log.append_rows(rows)
     log.head["decisions"] += len(rows)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from afterdraw import jsontext
@@ -17,6 +18,7 @@ FIELDS = frozenset({"id", "input", "output", "model", "proxy", "metadata"})
 MAX_NAME = 200
 
 _COMPARED = FIELDS - {"id"} | {"sample"}
+_new = tuple.__new__  # a named tuple's own constructor takes three times as long
 _SPACE = b" \t\r\n"
 _skip_blank = re.compile(rb"[ \t\r\n]*").match
 _ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?[ \t\r\n]*\[")
@@ -70,12 +72,10 @@ def read_batch(body: bytes, limits: Settings) -> Batch:
     """JSON Lines or a JSON array. A decision is an object, so the first byte tells which."""
     is_array = _ARRAY.match(body) is not None
     batch = Batch([], "item" if is_array else "line")
-    for decision in (_read_array if is_array else _read_lines)(body, limits):
-        if len(batch.decisions) == limits.max_batch_decisions:
-            raise TooLarge(
-                f"A batch holds at most {limits.max_batch_decisions:,} decisions. Split it."
-            )
-        batch.decisions.append(decision)
+    decisions = (_read_array if is_array else _read_lines)(body, limits)
+    batch.decisions.extend(islice(decisions, limits.max_batch_decisions))
+    if next(decisions, None):
+        raise TooLarge(f"A batch holds at most {limits.max_batch_decisions:,} decisions. Split it.")
     return batch
 
 
@@ -208,7 +208,7 @@ def check_decision(value: Any, content: bytes, place: int) -> NewDecision:
     metadata = value.get("metadata")
     if metadata is not None and type(metadata) is not dict:
         raise Invalid("`metadata` is a JSON object.", field="metadata")
-    return NewDecision(decision_id, content, proxy, model, place)
+    return _new(NewDecision, (decision_id, content, proxy, model, place))
 
 
 def _check_name(name: Any, field: str) -> None:

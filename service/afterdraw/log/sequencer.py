@@ -26,7 +26,7 @@ Step = Callable[[Transaction, Stream, Sequence[Item]], Sequence[Result | Problem
 LiveTokens = Callable[[Connection, Collection[int]], Collection[int]]
 """Gives those of the tokens that have not been revoked."""
 
-_SHARE_BYTES = 4 * 2**20  # of one group, for one stream
+_SHARE_BYTES = 2**20  # of one group, for one stream
 
 
 class Committed(NamedTuple, Generic[Result]):

@@ -262,10 +262,11 @@ def decode(data: bytes) -> Entry:
 
 
 def decode_as(cls: type[_E], data: bytes) -> _E:
-    entry = decode(data)
-    if not isinstance(entry, cls):
+    """For a kind of fixed length, which all but a policy are."""
+    layout = _LAYOUTS[cls][1]
+    if _TYPES.get(data[:2]) is not cls or len(data) != layout.size:
         raise ProtocolError(f"expected a {cls.__name__.lower()} entry")
-    return entry
+    return tuple.__new__(cls, layout.unpack(data)[2:])
 
 
 def decode_decisions(entries: Sequence[bytes]) -> tuple[NDArray[np.intp], NDArray[np.void]]:

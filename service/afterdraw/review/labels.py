@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, exists, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, and_, func, insert, select
 
 from afterdraw import jsontext
 from afterdraw.db.tables import labels, oversight_log
@@ -31,17 +31,15 @@ class Stored(NamedTuple):
 
 def stands(before: int = 2**62) -> ColumnElement[bool]:
     """For rows of `labels`: a drawn decision's last event below an index, if it has a word."""
-    later, drawn = labels.alias(), entries.Reason.DRAWN.value
-    replaced = exists().where(
-        later.c.stream_id == labels.c.stream_id,
-        later.c.decision == labels.c.decision,
-        later.c.idx > labels.c.idx,
-        later.c.idx < before,
-        later.c.reason == drawn,
+    same, drawn = labels.alias(), entries.Reason.DRAWN.value
+    place = same.c.idx + 0  # the sum keeps the planner on the index by decision
+    last = select(func.max(place)).where(
+        same.c.stream_id == labels.c.stream_id,
+        same.c.decision == labels.c.decision,
+        same.c.reason == drawn,
+        place < before,
     )
-    # The sum keeps the planner on the index that the query's own order asks for.
-    early = labels.c.idx + 0 < before
-    return and_(labels.c.reason == drawn, labels.c.event <= Event.REVISION.value, early, ~replaced)
+    return and_(labels.c.event <= Event.REVISION.value, labels.c.idx + 0 == last.scalar_subquery())
 
 
 def judge(subject: Subject, answers: Answers) -> Verdict:

@@ -25,8 +25,8 @@ from afterdraw.training.feeds import Feed, fetch_rows, standing_labels
 Format = Literal["jsonl", "csv", "parquet", "prompt-completion", "preference", "unpaired"]
 Split = Literal["all", "train", "test"]
 
-_PAGE = 2000
-_PAGE_BYTES = 2 * MIB
+_PAGE = 500
+_PAGE_BYTES = 4 * MIB
 _canonical = json.JSONEncoder(sort_keys=True).encode
 
 
@@ -86,18 +86,19 @@ def export(
         else:
             end = OVERSIGHT.head(connection, stream).size
         cursor, feed = cursor_at(connection, stream, OVERSIGHT, end), standing_labels(end)
-        summary = (func.avg(labels.c.weight), func.max(labels.c.rubric_version))
-        query = feed.bare.with_only_columns(*summary).where(labels.c.stream_id == stream.id)
-        mean_weight, newest = connection.execute(query).one()
-        versions = rubric_versions(connection, stream)[: newest or 1]
     pages = _pages(store, stream, feed, options)
-    if options.format == "csv":
-        names = [question.name for each in versions for question in each.rubric.questions]
-        return cursor, tabular.to_csv(pages, list(dict.fromkeys(names)))
     if options.format == "parquet":
         return cursor, tabular.to_parquet(pages)
     if options.format == "jsonl":
         return cursor, gathered(jsontext.dump_row(row) + b"\n" for page in pages for row in page)
+    with store.database.read() as connection:
+        summary = (func.avg(labels.c.weight), func.max(labels.c.rubric_version))
+        query = feed.bare.with_only_columns(*summary).where(labels.c.stream_id == stream.id)
+        mean_weight, newest = connection.execute(query).one()
+        versions = rubric_versions(connection, stream)[: newest or 1]
+    if options.format == "csv":
+        names = [question.name for each in versions for question in each.rubric.questions]
+        return cursor, tabular.to_csv(pages, list(dict.fromkeys(names)))
     # Nothing in these forms could tell two scoring questions apart, so they have only the latest.
     rubrics = {
         each.number: each.rubric for each in versions if each.scoring == versions[-1].scoring

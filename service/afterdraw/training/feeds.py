@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -24,9 +23,9 @@ from afterdraw.training.cursors import cursor_at, position_of
 MAX_PAGE_BYTES = 16 * MIB
 """A page stops short of its limit here, though it always holds at least one row."""
 
+_DRAWN, _RETRACTION = entries.Reason.DRAWN.value, entries.Event.RETRACTION.value
 _REASONS = {reason.value: reason.name.lower() for reason in entries.Reason}
 _STATUSES = {status.value: status.name.lower() for status in entries.Status}
-_time_text = lru_cache(maxsize=256)(to_text)  # a group commit's entries share their time
 
 
 class Page(NamedTuple):
@@ -77,15 +76,15 @@ def regularised(row: dict[str, Any], reward: float) -> dict[str, float]:
 def _decision_row(row: Sequence[Any]) -> dict[str, Any]:
     decision_id, index, entry, content = row
     time, fields = describe_decision(entry, content)
-    return {"id": decision_id, "index": index, "time": _time_text(time), **fields}
+    return {"id": decision_id, "index": index, "time": to_text(time), **fields}
 
 
 def _label_row(row: Sequence[Any]) -> dict[str, Any]:
     decision_id, entry, content, label_entry, answers, rubric_version = row
     label = entries.decode_as(entries.Label, label_entry)
     _, fields = describe_decision(entry, content)
-    retracted = label.event == entries.Event.RETRACTION
-    counts = label.reason == entries.Reason.DRAWN and not retracted and not fields["erased"]
+    retracted = label.event == _RETRACTION
+    counts = label.reason == _DRAWN and not retracted and not fields["erased"]
     return {
         "decision_id": decision_id,
         "index": label.decision,
@@ -147,13 +146,18 @@ def fetch_rows(
     """Rows from a position on, and the position after them."""
     query = feed.query.where(feed.stream_id == stream.id, feed.position >= position)
     query = query.order_by(feed.position)
-    # Sizes first, which the database knows without reading the content.
-    sizes = connection.execute(query.with_only_columns(feed.position, feed.size).limit(limit)).all()
-    if not sizes:
+    # Large rows come without their content at first. The database knows a size without reading.
+    small = feed.size <= max_bytes // limit
+    columns = [case((small, x)) if x.name == "content" else x for x in query.selected_columns]
+    first_try = query.with_only_columns(*columns, feed.position, feed.size).limit(limit)
+    if not (rows := connection.execute(first_try).all()):
         return [], position
-    count = max(1, bisect_right(list(accumulate([size for _, size in sizes])), max_bytes))
-    rows = connection.execute(query.limit(count)).all()
-    return list(map(feed.to_row, rows)), sizes[count - 1][0] + 1
+    sizes = [row[-1] for row in rows]
+    count = max(1, bisect_right(list(accumulate(sizes)), max_bytes))
+    end = rows[count - 1][-2] + 1
+    if max(sizes[:count]) > max_bytes // limit:
+        return list(map(feed.to_row, connection.execute(query.limit(count)))), end
+    return [feed.to_row(row[:-2]) for row in rows[:count]], end
 
 
 def _add_outcomes(connection: Connection, stream: Stream, rows: list[dict[str, Any]]) -> None:
