@@ -6,8 +6,7 @@ import pytest
 from gymnasium import spaces
 from gymnasium.utils.env_checker import data_equivalence
 
-from afterdraw.rl import NoFeedback, SemiSupervised
-from afterdraw.rl.rating import Rating
+from afterdraw.rl import CEM, IgnoreUnlabelled, NoFeedback, Rating, SemiSupervised, train
 from tests.rl.test_wrapper import play
 from tests.support.episodes import connect
 from tests.support.live import eventually
@@ -87,3 +86,19 @@ def test_late_labels_bring_back_episodes_that_nobody_kept(api):
     rewards = eventually(overseer.rewards)
     assert [r.corrected for r in rewards] == pytest.approx([label.total for label in labels])
     assert "12345" not in str([row["output"] for row in stream.feed("decisions")])
+
+
+def test_policy_search_learns_from_a_label_that_comes_after_its_episode_is_gone(api):
+    stream, pendulum = (
+        api.stream(rubric=PER_STEP.rubric),
+        gymnasium.make("Pendulum-v1", max_episode_steps=3),
+    )
+    overseer, rater = connect(stream, PER_STEP, pendulum, pendulum_rewards)
+    agent = CEM(pendulum.observation_space, pendulum.action_space, population=4, seed=0)
+    env, method, upright = SemiSupervised(pendulum, overseer), IgnoreUnlabelled(agent), np.eye(3)[0]
+    train(env, method, 5)
+    assert agent.best(upright) == 0
+    stream.drawn()
+    rater.rate_waiting()
+    train(env, method, 1)
+    assert agent.best(upright) != 0

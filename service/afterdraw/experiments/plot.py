@@ -20,6 +20,7 @@ def plot(
     figure = Figure((7.5 * columns, 4.2 * rows + 0.4), layout="constrained")
     figure.suptitle(experiment.question, wrap=True)
     spread = np.geomspace if experiment.log_x else np.linspace
+    colours: dict[str, str] = {}
     for place, (title, arms) in enumerate(results.items(), 1):
         axes = figure.add_subplot(rows, columns, place, title=title)
         for name, outcomes in arms.items():
@@ -27,8 +28,9 @@ def plot(
                 xs = spread(min(x[0] for x, _ in curves), max(x[-1] for x, _ in curves), _POINTS)
                 ys = [np.interp(xs, *curve) for curve in curves]
                 low, middle, high = np.quantile(ys, [0.25, 0.5, 0.75], axis=0)
-                (line,) = axes.plot(xs, middle, label=name)
-                axes.fill_between(xs, low, high, color=line.get_color(), alpha=0.12, linewidth=0)
+                colour = colours.setdefault(name, f"C{len(colours)}")  # the same in each panel
+                axes.plot(xs, middle, label=name, color=colour)
+                axes.fill_between(xs, low, high, color=colour, alpha=0.12, linewidth=0)
         axes.set(xlabel=experiment.axes[0], ylabel=experiment.axes[1])
         axes.set_xscale("log" if experiment.log_x else "linear")
         axes.spines[["top", "right"]].set_visible(False)

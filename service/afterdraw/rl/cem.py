@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -74,15 +73,15 @@ class CEM(PolicySearch):
         self, observations: Box, actions: Box, terms: Terms | None = None, **settings: Any
     ) -> None:
         super().__init__(observations, actions, terms, **settings)
-        self._policies: WeakKeyDictionary[Episode, Floats] = WeakKeyDictionary()
+        self._policies: dict[int, Floats] = {}
         self._tried: list[tuple[Floats, float]] = []
 
     def played(self, episode: Episode) -> None:
-        self._policies[episode] = self._playing
+        self._policies[episode.id] = self._playing
         super().played(episode)
 
     def learn(self, episode: Episode, rewards: Floats) -> None:
-        self._tried.append((self._policies[episode], rewards.sum()))
+        self._tried.append((self._policies[episode.id], rewards.sum()))
         if len(self._tried) >= self._population:
             policies, returns = zip(*self._tried, strict=True)
             self._select(np.array(policies), returns)

@@ -1,7 +1,8 @@
 """Episodes, and what a rater says of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from afterdraw.stats import Floats
@@ -16,6 +17,8 @@ class Episode:
     actions: Sequence[Any]
     terminated: bool
     """False if it was cut short, as by a time limit."""
+    id: int = field(default_factory=count().__next__)
+    """Unique in this process. A late label may bring a copy of the episode, with the same id."""
 
     def __len__(self) -> int:
         return len(self.actions)

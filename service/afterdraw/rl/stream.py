@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -42,23 +43,19 @@ class Stream:
     ) -> None:
         self._learner, self._trainer = Client(name, url, learner), Client(name, url, trainer)
         self._rating, self._proxy, self._model = rating, proxy, model
-        self._run, self._count = os.urandom(8).hex(), 0
+        self._run, self._last_id = f"{os.urandom(8).hex()}/", ""
         self._frames: list[str | None] = []
         self._cursors: dict[str, str] = {}
         # An episode that nobody holds any more is read back from the feed, unless it was cut.
         self._held = WeakValueDictionary[str, Episode]()
         self._cut: list[Episode] = []
 
-    @property
-    def _last_id(self) -> str:
-        return f"{self._run}/{self._count}"
-
     def watch(self, env: Env, step: int) -> None:
         self._env = env
         self._frames[step:] = [frame_of(env)]
 
     def see(self, episode: Episode, rewards: Floats) -> None:
-        self._count += 1
+        self._last_id = f"{self._run}{episode.id}"
         self._held[self._last_id] = episode
         receipt = self._learner.record(
             **write_episode(self._env, episode, self._frames),
@@ -93,14 +90,16 @@ class Stream:
         self, feed: str, key: str, **query: Any
     ) -> Iterator[tuple[Episode, Mapping[str, Any]]]:
         """A feed's new rows, less those of other runs."""
-        while self._count:
+        while self._last_id:
             after = self._cursors.get(feed)
             page = self._trainer.call("GET", feed, retry=True, after=after, **query)
             self._cursors[feed], query["wait"] = page["next"], 0
             if not page[feed]:
                 return
             for row in page[feed]:
-                if (row[key] or "").startswith(self._run) and (
-                    episode := self._held.get(row[key]) or read_episode(self._env, row)
-                ):
+                if not (name := row[key] or "").startswith(self._run):
+                    continue
+                if episode := self._held.get(name):
                     yield episode, row
+                elif copy := read_episode(self._env, row):
+                    yield replace(copy, id=int(name.removeprefix(self._run))), row
