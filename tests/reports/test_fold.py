@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select, update
 
 from afterdraw.access.tokens import OWNER
 from afterdraw.admin.service import open_service
@@ -25,6 +25,15 @@ from tests.support.oracle import Oracle
 NUMBER = {"questions": [{"name": "n", "type": "number"}]}
 
 
+def forget_sums(store, stream):
+    """The next `catch_up` rebuilds them from the logs."""
+    start = {"position": 0, "drawn_size": 0, "regression": b"{}"}
+    with store.database.write() as connection:
+        connection.execute(update(tables.folds).filter_by(stream_id=stream.id).values(start))
+        for table in (tables.sums, tables.outcomes, tables.draw_lines):
+            connection.execute(delete(table).filter_by(stream_id=stream.id))
+
+
 def rate_tasks(store, stream, count, chance):
     for _ in range(count):
         task = queue.lease_next(store, stream, OWNER.id)
@@ -41,7 +50,7 @@ def stored_sums(store):
 def assert_a_rebuild_gives_the_same(store, stream):
     fold.catch_up(store, stream)
     live = stored_sums(store)
-    fold.forget(store, stream)
+    forget_sums(store, stream)
     assert stored_sums(store) == {}
     fold.catch_up(store, stream)
     rebuilt = stored_sums(store)

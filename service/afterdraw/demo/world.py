@@ -19,7 +19,7 @@ class World:
 
     def __init__(self, seed: int) -> None:
         pixels, digits = load_digits(return_X_y=True)
-        self._pixels, self._digits = pixels.astype(int), digits
+        self._pixels = pixels.astype(int)
         self._random = np.random.default_rng(seed)
         self._truth = {
             tuple(row): int(digit)

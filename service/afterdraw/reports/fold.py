@@ -31,7 +31,6 @@ _ENTRIES_AT_ONCE = 1000
 _DECISIONS_AT_ONCE = 50_000
 
 _STATE = select(tables.folds).where(tables.folds.c.stream_id == bindparam("stream"))
-_START = {"position": 0, "drawn_size": 0, "regression": b"{}"}
 
 
 def _by_key(table: Table, *names: str) -> list[Any]:
@@ -44,21 +43,12 @@ _DROP_SUMS = delete(tables.sums).where(*_by_key(tables.sums, "node", "slice"))
 
 def create_fold(connection: Connection, stream: Stream, rate: float) -> None:
     first_rate = rule.probability_of(rule.threshold_for(rate))
-    connection.execute(
-        insert(tables.folds), _START | {"stream_id": stream.id, "first_rate": first_rate}
-    )
+    start = {"position": 0, "drawn_size": 0, "regression": b"{}", "first_rate": first_rate}
+    connection.execute(insert(tables.folds), start | {"stream_id": stream.id})
 
 
 def fold_state(connection: Connection, stream: Stream) -> Row[Any]:
     return connection.execute(_STATE, {"stream": stream.id}).one()
-
-
-def forget(store: Store, stream: Stream) -> None:
-    """Drop a stream's sums. The next `catch_up` rebuilds them from the logs."""
-    with store.database.write() as connection:
-        connection.execute(update(tables.folds).filter_by(stream_id=stream.id).values(_START))
-        for table in (tables.sums, tables.outcomes, tables.draw_lines):
-            connection.execute(delete(table).filter_by(stream_id=stream.id))
 
 
 def catch_up(store: Store, stream: Stream) -> None:

@@ -107,9 +107,9 @@ def first_waiting(connection: Connection, stream: Stream, start: int) -> int | N
     return index
 
 
-def add_task(connection: Connection, stream: Stream, reason: Reason, **values: Any) -> Row[Any]:
+def add_task(connection: Connection, stream: Stream, reason: Reason, **values: Any) -> None:
     row = {"stream_id": stream.id, "id": os.urandom(12).hex(), "reason": reason.value, "expires": 0}
-    return connection.execute(insert(tasks).returning(tasks), row | values).one()
+    connection.execute(insert(tasks), row | values)
 
 
 def change_task(connection: Connection, task: Row[Any], **values: Any) -> None:
