@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from afterdraw.db.database import Database
-from afterdraw.log.logs import LogKind
+from afterdraw.log.logs import DECISIONS, LogKind
 from afterdraw.log.stream import Stream
+from afterdraw.protocol.entries import decode_decisions
 
 _PAGE = 50_000
 
@@ -16,6 +19,14 @@ def read_entries(
 ) -> list[bytes]:
     wanted = {"stream": stream.id, "start": start, "end": end}
     return list(connection.scalars(kind.read_entries, wanted).all())
+
+
+def read_headers(
+    connection: Connection, stream: Stream, start: int, end: int
+) -> tuple[NDArray[np.intp], NDArray[np.void]]:
+    """The indices of the decisions in a range of the decision log, and their headers."""
+    positions, headers = decode_decisions(read_entries(connection, stream, DECISIONS, start, end))
+    return start + positions, headers
 
 
 def entry_pages(

@@ -6,11 +6,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from afterdraw.clock import SECOND
 from afterdraw.protocol import ProtocolError
 
 DOMAIN = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"
 NEEDS_EXTRA = "Checking a beacon needs `pip install py_arkworks_bls12381`."
-_SECOND = 1_000_000
 
 
 def can_check() -> bool:
@@ -38,10 +38,10 @@ class Chain(NamedTuple):
         return sha256(self.public_key + self.genesis.to_bytes(8) + self.period.to_bytes(8)).digest()
 
     def due(self, round_number: int) -> int:
-        return (self.genesis + self.period * (round_number - 1)) * _SECOND
+        return (self.genesis + self.period * (round_number - 1)) * SECOND
 
     def first_round_after(self, time: int) -> int:
-        return max((time // _SECOND - self.genesis) // self.period + 2, 1)
+        return max((time // SECOND - self.genesis) // self.period + 2, 1)
 
     def check(self, round_number: int, signature: bytes) -> None:
         from py_arkworks_bls12381 import GT, G1Point, G2Point  # an extra

@@ -85,6 +85,12 @@ def latest(connection: Connection, stream: Stream, kind: Kind) -> Row[Any] | Non
     return connection.execute(query.order_by(alarms.c.number.desc()).limit(1)).first()
 
 
+def last_number(connection: Connection, stream: Stream) -> int:
+    """Of any kind; 0 before the first."""
+    query = select(func.max(alarms.c.number)).filter_by(stream_id=stream.id)
+    return connection.scalar(query) or 0
+
+
 def raise_alarm(
     store: Store,
     stream: Stream,
@@ -97,9 +103,8 @@ def raise_alarm(
     with store.transaction() as transaction:
         connection, now = transaction.connection, transaction.log(stream, OVERSIGHT).time
         if latest(connection, stream, kind) == previous:
-            last = select(func.max(alarms.c.number)).filter_by(stream_id=stream.id)
             row = {"kind": kind, "summary": summary, "evidence": jsontext.dump(evidence)}
-            number = (connection.scalar(last) or 0) + 1
+            number = last_number(connection, stream) + 1
             connection.execute(
                 insert(alarms).values(**row, stream_id=stream.id, number=number, raised=now)
             )

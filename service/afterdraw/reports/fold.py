@@ -15,8 +15,8 @@ from sqlalchemy import Connection, Row, Table, bindparam, delete, insert, select
 from afterdraw import jsontext
 from afterdraw.db import tables
 from afterdraw.db.database import Database
-from afterdraw.log.logs import DECISIONS, OVERSIGHT
-from afterdraw.log.reading import read_entries
+from afterdraw.log.logs import OVERSIGHT
+from afterdraw.log.reading import read_entries, read_headers
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import draw as rule
@@ -82,10 +82,7 @@ class _Step:
     def work(self) -> None:
         page, start = self._read_page(), self._drawn_size
         end = max([start] + [entry.end for entry in page if isinstance(entry, entries.Draw)])
-        positions, headers = entries.decode_decisions(
-            read_entries(self._connection, self._stream, DECISIONS, start, end)
-        )
-        self._indices, self._headers = start + positions, headers
+        self._indices, self._headers = read_headers(self._connection, self._stream, start, end)
         for entry in page:
             if isinstance(entry, entries.Draw):
                 self._draw(entry)

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import BigInteger, Connection, bindparam, func, select
 
 from afterdraw.db.tables import draw_lines, outcomes
-from afterdraw.log.logs import DECISIONS
-from afterdraw.log.reading import read_entries
+from afterdraw.log.reading import read_headers
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
 from afterdraw.reports.tree import ALL, WITH_PROXY, Slices, add_into
@@ -103,10 +102,8 @@ def make_rows(
 
 def read_rows(connection: Connection, stream: Stream, start: int, end: int) -> Rows:
     """A range that the fold has passed."""
-    positions, headers = entries.decode_decisions(
-        read_entries(connection, stream, DECISIONS, start, end)
-    )
+    indices, headers = read_headers(connection, stream, start, end)
     wanted = {"stream": stream.id, "start": start, "end": end}
     lines = [tuple(row) for row in connection.execute(_LINES, wanted)]
     found = {index: Outcome(*rest) for index, *rest in connection.execute(_OUTCOMES, wanted)}
-    return make_rows(start + positions, headers, lines, found)
+    return make_rows(indices, headers, lines, found)

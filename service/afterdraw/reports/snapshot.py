@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from afterdraw.db.tables import decision_log, labels, models
 from afterdraw.log.logs import DECISIONS
-from afterdraw.log.reading import read_entries
+from afterdraw.log.reading import read_entries, read_headers
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
@@ -90,8 +90,8 @@ class Snapshot:
         if end <= self.drawn_size:
             return 0
         start = max(start, self.drawn_size)
-        page = read_entries(self.connection, self.stream, DECISIONS, start, end)
-        numbers = entries.decode_decisions(page)[1]["model"]
+        _, headers = read_headers(self.connection, self.stream, start, end)
+        numbers = headers["model"]
         return len(numbers) if key == ALL else int(np.count_nonzero(numbers == key))
 
     def sums(self, start: int, end: int, key: int = ALL) -> Sums:

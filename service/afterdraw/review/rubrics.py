@@ -48,6 +48,10 @@ class Rubric(Shape):
             raise ValueError("an output is either two candidates or an episode, so ask about one")
         return questions
 
+    def asks(self, kind: str) -> bool:
+        """Whether any question is of this type."""
+        return any(question.type == kind for question in self.questions)
+
     def score(self, answers: dict[str, Any], output: Any) -> float:
         """Check all of a rater's answers, and score the first."""
         names = [question.name for question in self.questions]

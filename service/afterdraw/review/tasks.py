@@ -78,7 +78,7 @@ def subject_of(connection: Connection, stream: Stream, task: Row[Any]) -> Subjec
     if data is None:
         raise Conflict("This task has been erased.", outcome="erased")
     content, version = jsontext.load(data), rubric_at(connection, stream, index)
-    compares = any(isinstance(question, Comparison) for question in version.rubric.questions)
+    compares = version.rubric.asks("comparison")
     coin = stream.hash_ids([task.id])[0][0] % 2 == 1  # keyed, so the task's id does not tell
     chance = (
         overall_probability(entries.decode_as(entries.Decision, entry), content) if entry else 1.0

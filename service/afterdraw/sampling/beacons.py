@@ -5,9 +5,10 @@ There is no fallback, since any other source would be a second chance.
 
 import logging
 from functools import cached_property, lru_cache
+from typing import Any
 
 import httpx
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, Row, delete, insert, select
 
 from afterdraw import journal
 from afterdraw.clock import SECOND
@@ -21,11 +22,15 @@ from afterdraw.protocol.merkle import Edge
 from afterdraw.sampling.draws import behind, draw_range
 
 
+def _oldest_commitment(connection: Connection, stream: Stream) -> Row[Any] | None:
+    query = select(commitments).filter_by(stream_id=stream.id).order_by(commitments.c.start)
+    return connection.execute(query.limit(1)).first()
+
+
 def waiting_since(connection: Connection, stream: Stream) -> int | None:
     """When the round that the next draw needs was, or will be, due."""
-    query = select(commitments.c.due).filter_by(stream_id=stream.id).order_by(commitments.c.start)
-    due: int | None = connection.scalar(query.limit(1))
-    return due
+    promise = _oldest_commitment(connection, stream)
+    return promise.due if promise else None
 
 
 class BeaconDrawer:
@@ -81,10 +86,7 @@ class BeaconDrawer:
 
     def _draw_next(self, stream: Stream) -> bool:
         with self._store.database.read() as connection:
-            oldest = (
-                select(commitments).filter_by(stream_id=stream.id).order_by(commitments.c.start)
-            )
-            promise = connection.execute(oldest.limit(1)).first()
+            promise = _oldest_commitment(connection, stream)
         if promise is None or promise.due > self._store.clock():
             return False
         signature = self._signature(promise.round)

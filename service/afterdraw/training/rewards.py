@@ -20,7 +20,7 @@ from afterdraw.log.stream import Stream
 from afterdraw.problems import Unavailable
 from afterdraw.review.periods import list_periods
 from afterdraw.stats import Floats
-from afterdraw.training.features import features
+from afterdraw.training.features import Features, features
 from afterdraw.training.feeds import regularised, standing_labels
 
 if TYPE_CHECKING:
@@ -45,6 +45,10 @@ def _fit(examples: "Sequence[Example]") -> "Fit":
     from afterdraw.training.ridge import Fit
 
     return Fit(examples)
+
+
+def _features(row: dict[str, Any]) -> Features:
+    return features(row["input"], row["output"], row["proxy"])
 
 
 class RewardModel:
@@ -89,10 +93,8 @@ class RewardModel:
                 part = labels.c.idx.in_(new[first : first + _READ_AT_ONCE])
                 for *columns, index in connection.execute(query.where(part)):
                     row = feed.to_row(columns)
-                    shown = features(row["input"], row["output"], row["proxy"])
-                    self._examples[index] = Example(
-                        row["index"], shown, row["score"], row["weight"]
-                    )
+                    example = Example(row["index"], _features(row), row["score"], row["weight"])
+                    self._examples[index] = example
         self._examples = {index: self._examples[index] for index in wanted}
         self._version, self._fits, self._labels_seen = version, {}, seen
 
@@ -124,9 +126,8 @@ class RewardModel:
         with self._lock:
             self._update()
             fit, seen = self._fit_without(None), self._labels_seen
-        return *fit.predict(
-            [features(d["input"], d["output"], d["proxy"]) for d in decisions]
-        ), seen
+        scores, spreads = fit.predict(list(map(_features, decisions)))
+        return scores, spreads, seen
 
     def add_rewards(self, rows: list[dict[str, Any]]) -> None:
         """To settled rows of the decision feed. No fit that predicts a row has seen its label."""
@@ -137,7 +138,7 @@ class RewardModel:
             }
         for fold, fit in fits.items():
             own = [row for row in rows if row["index"] % _FOLDS == fold]
-            predicted, _ = fit.predict([features(r["input"], r["output"], r["proxy"]) for r in own])
+            predicted, _ = fit.predict(list(map(_features, own)))
             for row, guess in zip(own, predicted.tolist(), strict=True):
                 below = row["ladder"]["probability"] if row["ladder"] else 1
                 surprise = (row["score"] or 0.0) - guess if row["selected"] else 0.0

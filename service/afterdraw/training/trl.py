@@ -102,12 +102,8 @@ def _correction(label: dict[str, Any], rubric: Rubric) -> Any:
     return None if same or correction == "" else correction
 
 
-def _compares(rubric: Rubric) -> bool:
-    return any(question.type == "comparison" for question in rubric.questions)
-
-
 def prompt_completion(label: dict[str, Any], rubric: Rubric, good_from: float) -> Example:
-    if _compares(rubric):
+    if rubric.asks("comparison"):
         return None
     if (correction := _correction(label, rubric)) is not None:
         return _example(label, completion=correction)
@@ -115,7 +111,7 @@ def prompt_completion(label: dict[str, Any], rubric: Rubric, good_from: float) -
 
 
 def preference(label: dict[str, Any], rubric: Rubric, good_from: float) -> Example:
-    if _compares(rubric):
+    if rubric.asks("comparison"):
         winner = {"first": 0, "second": 1}.get(_answer(label, rubric, "comparison"))
         if winner is None:
             return None
@@ -126,7 +122,7 @@ def preference(label: dict[str, Any], rubric: Rubric, good_from: float) -> Examp
 
 
 def unpaired(label: dict[str, Any], rubric: Rubric, good_from: float) -> Example:
-    if _compares(rubric):
+    if rubric.asks("comparison"):
         return None
     example = _example(label, completion=label["output"])
     return example and example | {"label": label["score"] >= good_from}

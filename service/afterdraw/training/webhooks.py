@@ -10,13 +10,14 @@ from typing import Any, Literal
 
 import httpx
 from pydantic import Field
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from afterdraw.db.tables import alarms, webhooks
+from afterdraw.db.tables import webhooks
 from afterdraw.log.logs import OVERSIGHT
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.problems import Invalid, NotFound
+from afterdraw.reports import alarms
 from afterdraw.shapes import Shape
 from afterdraw.training.addresses import refusal
 from afterdraw.training.consumers import lag_behind
@@ -82,19 +83,17 @@ def create_webhook(
         taken = connection.scalars(select(webhooks.c.number).filter_by(stream_id=stream.id)).all()
         if len(taken) == _MOST:
             raise Invalid(f"A stream has at most {_MOST} webhooks. Delete one first.")
-        last_alarm = connection.scalar(
-            select(func.max(alarms.c.number)).filter_by(stream_id=stream.id)
-        )
+        position = log.size
+        if new.after is not None:
+            position = position_of(connection, stream, OVERSIGHT, new.after)
         statement = insert(webhooks).values(
             stream_id=stream.id,
             number=(number := max(taken, default=0) + 1),
             url=new.url,
             events=events,
             nonce=nonce,
-            position=log.size
-            if new.after is None
-            else position_of(connection, stream, OVERSIGHT, new.after),
-            last_alarm=last_alarm or 0,
+            position=position,
+            last_alarm=alarms.last_number(connection, stream),
             failures=0,
             due=0,
         )

@@ -22,7 +22,6 @@ _MOST_TO_CORRECT = 200_000  # characters that a correction starts from
 
 def form_values(rubric: Rubric, input: Any, output: Any, view: View = "verbatim") -> dict[str, Any]:
     """What the templates need to show a task and its questions."""
-    types = {question.type for question in rubric.questions}
     text = only_text(output)
     start = json.dumps(output, indent=2) if text is None else text
     return {
@@ -30,8 +29,8 @@ def form_values(rubric: Rubric, input: Any, output: Any, view: View = "verbatim"
         "input": input,
         "output": output,
         "view": view,
-        "compares": "comparison" in types and is_pair(output),
-        "marks_steps": "steps" in types,
+        "compares": rubric.asks("comparison") and is_pair(output),
+        "marks_steps": rubric.asks("steps"),
         "steps": count if (count := count_steps(output)) <= _MOST_STEPS else 0,
         "correct_as_json": text is None,
         "correct_from": start if len(start) <= _MOST_TO_CORRECT else "",
