@@ -18,6 +18,7 @@ from afterdraw.cli import (
     status,
     stream,
     token,
+    witness,
 )
 from afterdraw.client import AfterdrawError
 from afterdraw.problems import SetupError
@@ -39,7 +40,7 @@ app.command()(plan.plan)
 app.command("import")(importing.import_file)
 app.command()(export.export)
 app.command()(experiment.experiment)
-for command in (auditing.log, auditing.verify, auditing.witness, backups.backup, backups.restore):
+for command in (auditing.log, auditing.verify, witness.witness, backups.backup, backups.restore):
     app.command()(command)
 
 

@@ -1,9 +1,6 @@
-"""afterdraw log, verify and witness"""
+"""afterdraw log and verify"""
 
 import sys
-import time
-from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,8 +10,6 @@ import typer
 from afterdraw import folder
 from afterdraw.cli.output import AsJson, print_json
 from afterdraw.cli.remote import Data, StreamName, connect
-from afterdraw.client import Disproved, Unreachable
-from afterdraw.clock import system_clock
 from afterdraw.problems import SetupError
 from afterdraw.protocol import ProtocolError
 from afterdraw.wording import at_least, at_most, counted, percent
@@ -129,52 +124,3 @@ def _explain(report: "Report") -> None:
         print(f"  in time (oversight entries {listed}; --json lists all).")
     else:
         print("- more than your witness's word that it saw every draw fixed before its round.")
-
-
-def witness(
-    stream: StreamName,
-    file: Annotated[Path, typer.Argument(help="Checkpoints are added to it, with the time seen.")],
-    key: Key,
-    every: Annotated[float, typer.Option(min=0.05, help="Seconds between looks.")] = 5,
-    once: Annotated[bool, typer.Option("--once", help="Look once, and exit.")] = False,
-    data: Data = folder.DEFAULT,
-) -> None:
-    """Keep both logs' checkpoints, and exit 1 if one does not extend the last. Run it elsewhere."""
-    from afterdraw.audit.kept import read_kept, witness_line
-    from afterdraw.client.proofs import check_growth
-    from afterdraw.protocol.checkpoints import open_checkpoint
-    from afterdraw.protocol.notes import Verifier
-
-    client = connect(data, stream)
-    try:
-        verifier = Verifier.parse(key.strip())
-        with file.open("a+b") as output, suppress(KeyboardInterrupt):
-            last = {kept.log: kept.checkpoint for kept in read_kept(file, verifier)}
-            output.truncate(file.read_bytes().rfind(b"\n") + 1)
-            for _ in range(1) if once else count():
-                try:
-                    for name in ("oversight", "decisions"):
-                        note = client.call("GET", "checkpoint", log=name)
-                        seen, new = system_clock(), open_checkpoint(verifier, name, note)
-                        if new == (old := last.get(name)):
-                            continue
-                        try:
-                            client.run(check_growth(client.calls, name, old or new, new))
-                        except Disproved as error:
-                            evidence = file.with_name(f"{file.name}.conflict")
-                            evidence.write_text(note)
-                            raise SetupError(
-                                f"{error} The other checkpoint is in {evidence}."
-                            ) from None
-                        output.write(witness_line(note, seen).encode())
-                        output.flush()
-                        last[name] = new
-                except Unreachable as error:
-                    if once:
-                        raise
-                    print(error, file=sys.stderr)
-                time.sleep(0 if once else every)
-    except ProtocolError as error:
-        raise SetupError(f"A key or checkpoint is not valid: {error}.") from None
-    except OSError as error:
-        raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
