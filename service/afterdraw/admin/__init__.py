@@ -1,1 +1,1 @@
-"""What spans the other packages: setting up streams, and putting a service together."""
+"""What spans the other packages: stream settings, retention, backups and the running service."""

@@ -14,7 +14,7 @@ from afterdraw.log.stream import Stream
 from afterdraw.stats.sums import Sums
 
 BLOCK = 1024
-"""Entries in a block. A query replays at most one block at each end of its window."""
+"""Entries in a block. A query replays at most half a block at each end of its window."""
 
 ALL, WITH_PROXY = -1, -2
 """Slices beside the models' own numbers: every decision, and those that have a proxy."""

@@ -1,1 +1,1 @@
-"""Each decision's chance of review, and the draw that settles it."""
+"""Each decision's chance of review, the draw that settles it, and the choices made for learners."""

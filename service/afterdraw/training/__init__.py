@@ -1,1 +1,1 @@
-"""What trainers pull."""
+"""What trainers get: feeds, exports, the reward model and webhooks."""

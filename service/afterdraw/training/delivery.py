@@ -85,9 +85,8 @@ def _next_message(connection: Connection, stream: Stream, hook: Row[Any]) -> _Me
 class Deliverer:
     def __init__(self, store: Store, networks: Networks) -> None:
         self._store, self._networks = store, networks
-        self._pool = ThreadPoolExecutor(
-            4, "afterdraw webhooks"
-        )  # a slow endpoint holds up only itself
+        # A slow endpoint holds up one of these threads, and leaves the rest to the others.
+        self._pool = ThreadPoolExecutor(4, "afterdraw webhooks")
         self._busy: set[bytes] = set()
         self._closing = False
 
