@@ -21,6 +21,7 @@ _TEXTS = ("text", "input_text", "output_text", "summary_text", "reasoning_text")
 _CALLS = ("function", "function_call", "tool_use", "tool_call", "server_tool_use")
 _RESULTS = ("function_call_output", "tool_result", "tool_call_response")
 _REASONING = ("reasoning", "thinking", "redacted_thinking")
+_IMAGES = ("image_url", "input_image", "image", "blob", "uri")
 _ITEMS = ("function_call", "function_call_output", "reasoning")  # they stand beside messages
 
 
@@ -153,9 +154,7 @@ def _read_part(part: Any) -> Part:
         return Result(call_id, None, _result_parts(content), rest)
     if kind in _CALLS and (call := _read_call(rest)):
         return call
-    if kind in ("image_url", "input_image", "image", "blob", "uri") and (
-        image := _read_image(rest)
-    ):
+    if kind in _IMAGES and (image := _read_image(rest)):
         return image
     return Plain(part)
 
@@ -198,14 +197,9 @@ def _read_image(rest: Rest) -> Plain | None:
 def _read_turn(item: Any) -> Turn:
     if not is_message(item):
         part = _read_part(item)
-        role = (
-            "tool"
-            if isinstance(part, Result)
-            else "other"
-            if isinstance(part, Plain)
-            else "assistant"
-        )
-        return Turn(role, [part])
+        if isinstance(part, Result):
+            return Turn("tool", [part])
+        return Turn("other" if isinstance(part, Plain) else "assistant", [part])
     rest = dict(item)
     role, content = rest.pop("role"), _take(rest, object, "content", "parts")
     if rest.get("type") == "message":
@@ -246,24 +240,16 @@ def read_conversation(items: list[Any]) -> list[Turn]:
 def only_text(value: Any) -> str | None:
     """What a value says, if it is a string, or a message or reply that holds just one text."""
     if isinstance(value, dict) and not is_message(value) and wraps_chat(value):
-        return next(
-            (only_text(value[key]) for key in ("choices", "message", "output") if key in value),
-            None,
-        )
-    if (
-        isinstance(value, list)
-        and len(value) == 1
-        and isinstance(value[0], dict)
-        and not is_parts(value)
-    ):
+        keys = [key for key in ("choices", "message", "output") if key in value]
+        return only_text(value[keys[0]]) if keys else None
+    is_one_object = isinstance(value, list) and len(value) == 1 and isinstance(value[0], dict)
+    if is_one_object and not is_parts(value):
         return only_text(value[0])
-    parts = (
-        _read_turn(value).parts
-        if is_message(value)
-        else read_parts(value)
-        if is_parts(value)
-        else []
-    )
+    parts: list[Part] = []
+    if is_message(value):
+        parts = _read_turn(value).parts
+    elif is_parts(value):
+        parts = read_parts(value)
     if len(parts) == 1 and isinstance(parts[0], Plain) and not parts[0].is_image:
         value = parts[0].value
     return value if isinstance(value, str) else None

@@ -51,12 +51,10 @@ class Service:
     def running(self) -> Iterator[None]:
         """On the way out, what was accepted is committed and what was committed is drawn."""
         parts: list[Sequencer | Worker] = [self.sequencer, self.drawer, self.monitor, *self.others]
-        threads = [
-            threading.Thread(
-                None, part.run, f"afterdraw {type(part).__name__.lower()}", daemon=True
-            )
-            for part in parts
-        ]
+        threads = []
+        for part in parts:
+            name = f"afterdraw {type(part).__name__.lower()}"
+            threads.append(threading.Thread(target=part.run, name=name, daemon=True))
         for thread in threads:
             thread.start()
         try:

@@ -17,7 +17,8 @@ from afterdraw.protocol.draw import draw_words, probability_of
 from afterdraw.protocol.entries import Event, Reason, Scope, Source, Status
 
 _OPEN, _CLOSED, _LABELLED, _FINAL = range(4)  # a selected decision; a final label has no undo
-_PROBABILITIES, _DRAWS, _RANDOMNESS, _LABELS = (Check(number) for number in range(5, 9))
+_PROBABILITIES, _DRAWS = Check.PROBABILITIES, Check.ONE_DRAW_EACH
+_RANDOMNESS, _LABELS = Check.RANDOMNESS, Check.LABELS
 
 
 class Replay:
@@ -48,10 +49,8 @@ class Replay:
         sightings = sorted(
             (k.checkpoint.size, k.seen) for k in kept if k.seen and k.log == "oversight"
         )
-        self._seen_sizes, self._seen_by = (
-            [size for size, _ in sightings],
-            [seen for _, seen in sightings],
-        )
+        self._seen_sizes = [size for size, _ in sightings]
+        self._seen_by = [seen for _, seen in sightings]
         for i in reversed(range(len(sightings) - 1)):
             self._seen_by[i] = min(self._seen_by[i : i + 2])
         self.rules: dict[tuple[str, type], Callable[[Any], None]] = {
@@ -74,9 +73,8 @@ class Replay:
         """Each runs before its entry is added to its tree."""
 
     def _policy(self, policy: entries.Policy) -> None:
-        require(
-            min(policy.thresholds) >= policy.floor, _PROBABILITIES, "it allows less than its floor"
-        )
+        least = min(policy.thresholds)
+        require(least >= policy.floor, _PROBABILITIES, "it allows less than its floor")
         known = policy.source in list(Source) and self.source in (None, policy.source)
         require(known, _RANDOMNESS, "its source of randomness is unknown, or has changed")
         self._probabilities = {
@@ -89,13 +87,9 @@ class Replay:
 
     def _new_rubric(self, rubric: entries.Rubric) -> None:
         last = self._rubric or entries.Rubric(0, 0, 1, b"")
-        follows = rubric.version == last.version + 1 and rubric.scoring in (
-            last.scoring,
-            rubric.version,
-        )
-        require(
-            follows and self.source is not None, Check.FORMAT, "it does not follow the last rubric"
-        )
+        is_next = self.source is not None and rubric.version == last.version + 1
+        follows = is_next and rubric.scoring in (last.scoring, rubric.version)
+        require(follows, Check.FORMAT, "it does not follow the last rubric")
         if self._rubric and rubric.scoring == rubric.version:
             self.tallies.begin_period(self._decisions.size)
         self._rubric = rubric
@@ -121,27 +115,21 @@ class Replay:
         require(cited, _DRAWS, "it does not cite the decisions before it")
 
     def _commitment(self, promise: entries.Commitment) -> None:
-        self._cites(
-            promise, self._commitments[-1][0].end if self._commitments else self._drawn_size
-        )
+        start = self._commitments[-1][0].end if self._commitments else self._drawn_size
+        self._cites(promise, start)
         ours = self.source == Source.DRAND and promise.chain == self._chain.fingerprint
         require(ours, _RANDOMNESS, "it names a beacon other than the one that you trust")
         due = self._chain.due(promise.round)
-        require(
-            due > max(promise.time, self._decisions.time),
-            _RANDOMNESS,
-            "its round was not in the future",
-        )
+        in_future = due > max(promise.time, self._decisions.time)
+        require(in_future, _RANDOMNESS, "its round was not in the future")
         first = bisect_right(self._seen_sizes, self._oversight.size)
-        self._commitments.append(
-            (promise, first < len(self._seen_by) and self._seen_by[first] < due)
-        )
+        witnessed = first < len(self._seen_by) and self._seen_by[first] < due
+        self._commitments.append((promise, witnessed))
 
     def _reveal(self, reveal: entries.Beacon) -> None:
         promised = self._commitments and self._commitments[0][0].round == reveal.round
-        require(
-            promised and not self._beacon, _RANDOMNESS, "it is not the round that was committed to"
-        )
+        awaited = promised and not self._beacon
+        require(awaited, _RANDOMNESS, "it is not the round that was committed to")
         require(beacon.can_check(), _RANDOMNESS, beacon.NEEDS_EXTRA[:-1])
         try:
             self._chain.check(reveal.round, reveal.signature)
@@ -158,9 +146,8 @@ class Replay:
             at_once = self._oversight.size == self._beacon_index + 1
             require(at_once, _RANDOMNESS, "it does not come straight after its round")
             (promise, witnessed), self._beacon = self._commitments.popleft(), None
-            require(
-                draw[1:4] == promise[1:4], _DRAWS, "its range is not the one that was committed to"
-            )
+            same = (draw.start, draw.end, draw.root) == (promise.start, promise.end, promise.root)
+            require(same, _DRAWS, "its range is not the one that was committed to")
             if not witnessed:
                 self.unwitnessed.append(self._oversight.size)
         tallies, undrawn, words = self.tallies, self.undrawn, draw_words(draw).tolist()
@@ -171,9 +158,8 @@ class Replay:
             if words[index - draw.start] <= threshold:
                 columns = tallies.selected
                 tallies.losses.append(math.nan)
-                self._states.append(
-                    _CLOSED if any(index in r for r in self._erased_undrawn) else _OPEN
-                )
+                erased = any(index in span for span in self._erased_undrawn)
+                self._states.append(_CLOSED if erased else _OPEN)
                 for column in (self._revisions, self._raters, self._times):
                     column.append(0)
             columns.indices.append(index)
@@ -211,49 +197,35 @@ class Replay:
         require(label.revision == self._revisions[place], _LABELS, "its revision is out of order")
         if label.event == Event.FIRST:
             require(state == _OPEN, _LABELS, "its task was not open")
-            self._states[place], self._raters[place], self._times[place] = (
-                _LABELLED,
-                label.rater,
-                label.time,
-            )
+            self._states[place] = _LABELLED
+            self._raters[place], self._times[place] = label.rater, label.time
         elif label.event == Event.UNDO:
-            in_time = (
-                label.time - self._times[place] <= UNDO_WITHIN
-                and label.rater == self._raters[place]
-            )
-            require(
-                state == _LABELLED and in_time,
-                _LABELS,
-                "it is not its rater's undo, within a minute",
-            )
+            in_time = label.time - self._times[place] <= UNDO_WITHIN
+            allowed = state == _LABELLED and in_time and label.rater == self._raters[place]
+            require(allowed, _LABELS, "it is not its rater's undo, within a minute")
         else:
             require(state >= _LABELLED, _LABELS, "there is no label for it to change")
             erased = label.event != Event.ERASURE or label.decision < self._erased_end
             require(erased, _LABELS, "no erasure covers its decision")
             self._states[place] = _FINAL
         if label.event <= Event.UNDO or label.event == Event.RETRACTION:
-            self.tallies.set_loss(
-                place, math.nan if label.event == Event.RETRACTION else 1 - label.score
-            )
+            loss = math.nan if label.event == Event.RETRACTION else 1 - label.score
+            self.tallies.set_loss(place, loss)
 
     def _close(self, places: range) -> None:
         part = slice(places.start, places.stop)
         self._states[part] = self._states[part].replace(bytes([_OPEN]), bytes([_CLOSED]))
 
     def _period_end(self, end: entries.PeriodEnd) -> None:
-        require(
-            end.end == self._drawn_size, _DRAWS, "a period must start where the draws have come to"
-        )
+        in_step = end.end == self._drawn_size
+        require(in_step, _DRAWS, "a period must start where the draws have come to")
         self.tallies.begin_period(end.end)
         self._close(range(self._first_open, len(self._states)))
         self._first_open = len(self._states)
 
     def _erasure(self, erasure: entries.Erasure) -> None:
-        require(
-            erasure.start < erasure.end and erasure.scope in list(Scope),
-            Check.FORMAT,
-            "it erases nothing",
-        )
+        erases = erasure.start < erasure.end and erasure.scope in list(Scope)
+        require(erases, Check.FORMAT, "it erases nothing")
         self.erasures, self._erased_end = self.erasures + 1, max(self._erased_end, erasure.end)
         if erasure.scope == Scope.ALL:
             self._close(self.tallies.places_in(erasure.start, erasure.end))

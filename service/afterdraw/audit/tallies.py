@@ -74,9 +74,8 @@ class Tallies:
             near = lines[draws[0] : draws[1] + 1]
             guesses = centres(near[near[:, 0].searchsorted(indices, "right") - 1, 1:], proxies)
             loss = np.full(len(indices), np.nan) if losses is None else losses[part]
-            drawn = Drawn(
-                probabilities, proxies, guesses, np.full(len(indices), losses is not None), loss
-            )
+            selected = np.full(len(indices), losses is not None)
+            drawn = Drawn(probabilities, proxies, guesses, selected, loss)
             periods = np.array(self.starts)[np.searchsorted(self.starts, indices, "right") - 1]
             for start in np.unique(periods).tolist():
                 sums = tally(self.grid, drawn.take(periods == start))

@@ -58,9 +58,8 @@ def _parse(line: bytes) -> dict[str, Any]:
 
 def _check_content(value: dict[str, Any], entry: entries.Entry) -> tuple[bytes, bytes]:
     salt, content = from_base64(value["salt"]), from_base64(value["content"])
-    matches = len(salt) == entries.SALT_SIZE and entries.digest(salt, content) == getattr(
-        entry, "digest", None
-    )
+    expected = getattr(entry, "digest", None)
+    matches = len(salt) == entries.SALT_SIZE and entries.digest(salt, content) == expected
     require(matches, Check.CONTENT, "its content does not match its digest")
     return salt, content
 
@@ -77,17 +76,11 @@ def verify(
         for number, line in enumerate(lines, 1):
             tree, value = None, _parse(line)
             if number == 1:
-                require(
-                    value == {"format": LOG_FILE_FORMAT},
-                    Check.FORMAT,
-                    f"this is no {LOG_FILE_FORMAT} file",
-                )
+                is_header = value == {"format": LOG_FILE_FORMAT}
+                require(is_header, Check.FORMAT, f"this is no {LOG_FILE_FORMAT} file")
             elif "checkpoint" in value or len(unsigned) < 2:
-                expected = (
-                    unsigned
-                    and value.keys() == {"log", "checkpoint"}
-                    and value["log"] == unsigned[0]
-                )
+                is_checkpoint = value.keys() == {"log", "checkpoint"}
+                expected = unsigned and is_checkpoint and value["log"] == unsigned[0]
                 require(expected, Check.FORMAT, "only the two checkpoints may end the file")
                 trees[unsigned.pop(0)].close(verifier, value["checkpoint"])
             else:
@@ -113,9 +106,9 @@ def verify(
         why = str(error) if isinstance(error, ProtocolError) else "it is not an entry of that log"
         failure = error if isinstance(error, Failed) else Failed(Check.FORMAT, why)
         grew = failure.check == Check.EARLIER_CHECKPOINTS
-        failure.place = f"line {number}" + (
-            f" ({tree.name} entry {tree.size - grew})" if tree else ""
-        )
+        failure.place = f"line {number}"
+        if tree:
+            failure.place += f" ({tree.name} entry {tree.size - grew})"
         raise failure from None
     size = trees["decisions"].size
     return Report(
@@ -139,14 +132,10 @@ def verify(
 
 def _periods(replay: Replay, size: int) -> list[Period]:
     tallies, found = replay.tallies, []
-    for start, end, sums in zip(
-        tallies.starts, [*tallies.starts[1:], size], tallies.finish(), strict=True
-    ):
+    ends = [*tallies.starts[1:], size]
+    for start, end, sums in zip(tallies.starts, ends, tallies.finish(), strict=True):
         undrawn = sum(start <= index < end for index, *_ in replay.undrawn)
         bounds = interval(tallies.grid, replay.opening_rate(start), sums, undrawn)
-        found.append(
-            Period(
-                sums.decisions + undrawn, sums.labels, sums.selected - sums.labels, undrawn, *bounds
-            )
-        )
+        pending = sums.selected - sums.labels
+        found.append(Period(sums.decisions + undrawn, sums.labels, pending, undrawn, *bounds))
     return found

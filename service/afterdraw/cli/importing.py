@@ -133,9 +133,8 @@ def import_file(
         size = int(learner.call("GET", "checkpoint").split("\n")[1])
         indices: set[int] = set()
         failures = []
-        for _ in track(
-            range(0, total, _BATCH), "Importing", console=Console(stderr=True), transient=True
-        ):
+        starts = range(0, total, _BATCH)
+        for _ in track(starts, "Importing", console=Console(stderr=True), transient=True):
             try:
                 indices |= {r.position for r in learner.record_many(islice(decisions, _BATCH))}
             except NotRecorded as error:

@@ -110,17 +110,12 @@ class Calls:
             reply = yield request
             if isinstance(reply, httpx.Response) and not _is_passing(reply):
                 return self.read(reply)
-            asked = (
-                reply.headers.get("retry-after", "") if isinstance(reply, httpx.Response) else ""
-            )
+            response = reply if isinstance(reply, httpx.Response) else None
+            asked = response.headers.get("retry-after", "") if response else ""
             wait = (int(asked) if asked.isdecimal() else 0) + random.uniform(pause / 2, pause)
             deadline = deadline or time.monotonic() + self._retry_seconds * retry
             if time.monotonic() + wait > deadline:
-                why = (
-                    f"it answered {reply.status_code}"
-                    if isinstance(reply, httpx.Response)
-                    else reply
-                )
+                why = f"it answered {response.status_code}" if response else reply
                 raise Unreachable(
                     f"Cannot reach {self.url}: {why}. Is `afterdraw serve` running there?"
                 )
@@ -210,9 +205,8 @@ class Calls:
                 return batch or None
 
     def predict(self, decisions: Sequence[Any]) -> Call[list[dict[str, float]]]:
-        return list(
-            (yield from self.send("POST", "predict", {"decisions": decisions}))["predictions"]
-        )
+        reply = yield from self.send("POST", "predict", {"decisions": decisions})
+        return list(reply["predictions"])
 
     def prove(self, receipt: Receipt, verifier_key: str) -> Call[str]:
         from afterdraw.client.proofs import prove  # loads numpy and cryptography

@@ -143,9 +143,8 @@ class Client:
     @contextmanager
     def download(self, path: str, **query: Any) -> Iterator[httpx.Response]:
         """A reply to read in pieces. If it is cut off, that raises httpx.TransportError."""
-        with closing(
-            self.http.send(self.calls.request("GET", path, None, query), stream=True)
-        ) as reply:
+        request = self.calls.request("GET", path, None, query)
+        with closing(self.http.send(request, stream=True)) as reply:
             if reply.status_code == 503:
                 raise httpx.ReadError("the server is busy")
             if "content-disposition" not in reply.headers:
@@ -191,9 +190,10 @@ class AsyncClient:
             except StopIteration as stop:
                 return stop.value  # type: ignore[no-any-return]
             try:
-                reply = await (
-                    self.http.send(step) if isinstance(step, httpx.Request) else asyncio.sleep(step)
-                )
+                if isinstance(step, httpx.Request):
+                    reply = await self.http.send(step)
+                else:
+                    await asyncio.sleep(step)
             except httpx.TransportError as error:
                 reply = error
 

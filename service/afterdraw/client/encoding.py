@@ -96,10 +96,8 @@ class Encoded(NamedTuple):
 
     def cut(self, problem: Mapping[str, Any]) -> "Encoded | None":
         """With what is past the limit replaced by its beginning and digest. None if nothing is."""
-        room, fields = (
-            min(problem.get("maximum", _USUAL_LIMIT), _USUAL_LIMIT) // 8,
-            dict(self.fields),
-        )
+        room = min(problem.get("maximum", _USUAL_LIMIT), _USUAL_LIMIT) // 8
+        fields = dict(self.fields)
         for name in map(to_json, CONTENT if "limit" in problem else ()):
             text = fields.get(name, '""')
             too_long = len(text) > 2 * room + 200

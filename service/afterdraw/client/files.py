@@ -13,6 +13,7 @@ from afterdraw.client.errors import AfterdrawError
 Row = tuple[str, dict[str, Any]]
 """Where it stands, as in "line 7", and its values."""
 
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _HEADER_WITHIN = 50  # lines
 
 
@@ -29,11 +30,7 @@ def read_rows(path: str | Path, columns: Collection[str]) -> Iterator[Row]:
             file.seek(0)
             if re.match(r"\[\s*([{\]]|$)", start):
                 yield from _objects("item", enumerate(_json(file.read(), 0), 1))
-            elif start.startswith("{") or Path(path).suffix.lower() in (
-                ".json",
-                ".jsonl",
-                ".ndjson",
-            ):
+            elif start.startswith("{") or Path(path).suffix.lower() in _JSON_SUFFIXES:
                 yield from _json_lines(file)
             else:
                 yield from _table(file, columns)

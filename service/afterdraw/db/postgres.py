@@ -20,13 +20,8 @@ _CONNECTION_DEFAULTS = {
 }
 # Every query is written to walk an index. Statistics lag behind a new or fast-growing stream, and
 # on those the planner would read and sort all of its rows for one page.
-_BY_INDEX = "".join(
-    f"SET LOCAL {name} = off;"
-    for name in (
-        "jit",
-        *(f"enable_{x}" for x in ("seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin")),
-    )
-)
+_PLANS_OFF = ("seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin")
+_BY_INDEX = "SET LOCAL jit = off;" + "".join(f"SET LOCAL enable_{x} = off;" for x in _PLANS_OFF)
 _BEGIN_READING = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_BY_INDEX}"
 # Commits are durable whatever the database's default, and a server that hangs loses its locks.
 _BEGIN_WRITING = f"""
@@ -83,9 +78,8 @@ def _engine(options: dict[str, Any]) -> Engine:
     @event.listens_for(engine, "connect", insert=True)
     def configure(connection: psycopg.Connection[Any], _: object) -> None:
         """A pooler gives a process id of its own, and may switch sessions between transactions."""
-        if connection.execute("SELECT pg_backend_pid()").fetchone() != (
-            connection.info.backend_pid,
-        ):
+        session = connection.execute("SELECT pg_backend_pid()").fetchone()
+        if session != (connection.info.backend_pid,):
             connection.prepare_threshold = None
         connection.commit()
 

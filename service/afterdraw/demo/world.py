@@ -38,9 +38,9 @@ class World:
 
     def digit_in(self, shown: Any) -> int:
         """-1 for what a visitor has posted."""
-        return (
-            self._truth.get(tuple(shown.get("pixels", ())), -1) if isinstance(shown, dict) else -1
-        )
+        if not isinstance(shown, dict):
+            return -1
+        return self._truth.get(tuple(shown.get("pixels", ())), -1)
 
 
 class Truth:

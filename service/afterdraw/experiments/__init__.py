@@ -8,5 +8,6 @@ NAMES: tuple[str, ...] = (
     "ladder",
     "questions",
     "context",
+    "message",
+    "oneway",
 )
-NAMES += ("message", "oneway")

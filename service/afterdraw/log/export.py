@@ -29,11 +29,8 @@ def _lines(
             if content:
                 if (index - first) % _WITH_CONTENT == 0:
                     with store.database.read() as connection:
-                        bodies = iter(
-                            connection.execute(
-                                query.where(rows.idx >= index).limit(_WITH_CONTENT)
-                            ).all()
-                        )
+                        some = query.where(rows.idx >= index).limit(_WITH_CONTENT)
+                        bodies = iter(connection.execute(some).all())
                 salt, body = next(bodies)
                 if body is not None:
                     more = b',"salt":"%b","content":"%b"' % (b64encode(salt), b64encode(body))

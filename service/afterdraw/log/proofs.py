@@ -36,9 +36,8 @@ def subtree_roots(connection: Connection, stream: Stream, kind: LogKind) -> Root
             hashes.append(connection.execute(_SUBTREE, key).scalar_one())
             start += 2**height
         if start < end:
-            hashes += (
-                Edge().extend(block(start // _BLOCK)[start % _BLOCK :][: end - start])[0].hashes
-            )
+            rest = block(start // _BLOCK)[start % _BLOCK :][: end - start]
+            hashes += Edge().extend(rest)[0].hashes
         return Edge(end - start, tuple(hashes)).root()
 
     return root_of

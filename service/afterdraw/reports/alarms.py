@@ -74,9 +74,8 @@ def list_alarms(connection: Connection, stream: Stream) -> list[Alarm]:
 
 
 def alarm_after(connection: Connection, stream: Stream, number: int) -> Alarm | None:
-    row = connection.execute(
-        select(alarms).filter_by(stream_id=stream.id, number=number + 1)
-    ).first()
+    query = select(alarms).filter_by(stream_id=stream.id, number=number + 1)
+    row = connection.execute(query).first()
     return _alarm(row) if row else None
 
 

@@ -101,12 +101,13 @@ def estimate(
     whole = settled = bounds_from(view.grid, rate, sums, view.undrawn(start, end, key))
     if (settled_end := view.settled_end(start, end)) != end:
         settled = bounds_from(view.grid, rate, view.sums(start, settled_end, key), undrawn=0)
+    revised_mean = None
+    if sums.revisions:
+        revised_mean = min(max(1 - sums.revised_loss / sums.decisions, 0), 1)
     return Estimate(
         **dict(whole),
         period=chosen.number,
         about="rated items" if view.head.upper_rung else "decisions",
-        revised_mean=min(max(1 - sums.revised_loss / sums.decisions, 0), 1)
-        if sums.revisions
-        else None,
+        revised_mean=revised_mean,
         settled=settled,
     )

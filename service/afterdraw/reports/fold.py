@@ -93,14 +93,10 @@ class _Step:
 
     def _read_page(self) -> list[entries.Entry]:
         page, first = [], self._position
-        for data in read_entries(
-            self._connection, self._stream, OVERSIGHT, first, first + _ENTRIES_AT_ONCE
-        ):
+        end, enough = first + _ENTRIES_AT_ONCE, self._drawn_size + _DECISIONS_AT_ONCE
+        for data in read_entries(self._connection, self._stream, OVERSIGHT, first, end):
             page.append(entry := entries.decode(data))
-            if (
-                isinstance(entry, entries.Draw)
-                and entry.end - self._drawn_size > _DECISIONS_AT_ONCE
-            ):
+            if isinstance(entry, entries.Draw) and entry.end > enough:
                 break
         return page
 
@@ -109,9 +105,8 @@ class _Step:
         self._lines.append((draw.start, *self._regression.line()))
         covered = slice(*self._indices.searchsorted([draw.start, draw.end]))
         indices, thresholds = self._indices[covered], self._headers["threshold"][covered]
-        self._new |= dict.fromkeys(
-            indices[rule.select(draw, indices, thresholds)].tolist(), Outcome()
-        )
+        selected = indices[rule.select(draw, indices, thresholds)].tolist()
+        self._new |= dict.fromkeys(selected, Outcome())
 
     def _label(self, label: entries.Label) -> None:
         index = label.decision
@@ -125,11 +120,8 @@ class _Step:
                 row = read_rows(self._connection, self._stream, index, index + 1)
                 self._old[index] = row, row.only_outcome()
             row, before = self._old[index]
-            probability, proxy, now = (
-                row.drawn.probability[0],
-                row.drawn.proxy[0],
-                before.after(label),
-            )
+            probability, proxy = row.drawn.probability[0], row.drawn.proxy[0]
+            now = before.after(label)
             self._old[index] = row, now
         weight = float(self._grid.first_rate / probability)
         for sign, loss in ((-1, before.loss), (1, now.loss)) if before.loss != now.loss else ():
@@ -190,6 +182,8 @@ class _Step:
             {"the_stream_id": stream_id, "the_decision": index, **outcome._asdict()}
             for index, (_, outcome) in self._old.items()
         ]
+        lines = [(stream_id, *line) for line in self._lines]
+        outcomes = [(stream_id, index, *outcome) for index, outcome in self._new.items()]
         with database.write() as connection:
             if connection.execute(advance.values(state)).rowcount != 1:
                 return  # someone else folded these entries meanwhile
@@ -197,9 +191,5 @@ class _Step:
                 if parameters:
                     connection.execute(statement, parameters)
             database.insert_rows(connection, tables.sums, sums)
-            database.insert_rows(
-                connection, tables.draw_lines, [(stream_id, *x) for x in self._lines]
-            )
-            database.insert_rows(
-                connection, tables.outcomes, [(stream_id, i, *new) for i, new in self._new.items()]
-            )
+            database.insert_rows(connection, tables.draw_lines, lines)
+            database.insert_rows(connection, tables.outcomes, outcomes)

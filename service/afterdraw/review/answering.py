@@ -70,10 +70,8 @@ def undo(store: Store, stream: Stream, rater: int, task_id: str, answers: Answer
         if task.closed is None:
             raise Conflict("You have not answered this task yet.", outcome="with_you")
         subject, last = subject_of(connection, stream, task), history(connection, stream, task)[-1]
-        verdict, log = (
-            judge(subject, subject.as_posted(answers)),
-            transaction.log(stream, OVERSIGHT),
-        )
+        verdict = judge(subject, subject.as_posted(answers))
+        log = transaction.log(stream, OVERSIGHT)
         still_theirs = last.entry.event <= Event.UNDO
         if still_theirs and jsontext.same(last.verdict.answers, verdict.answers):
             return

@@ -25,6 +25,7 @@ from afterdraw.protocol import entries
 from afterdraw.protocol.entries import Event, Reason, Scope
 from afterdraw.review.labels import append_label, history
 from afterdraw.review.ladder import copy_id
+from afterdraw.review.tasks import change_task
 
 _d = decision_log.c
 _SCAN = 2000
@@ -40,9 +41,8 @@ def erase_range(
     if scope == Scope.UNSELECTED:
         selected = (tasks.c.decision == _d.idx, tasks.c.reason == Reason.DRAWN.value)
         ours.append(~exists().where(tasks.c.stream_id == stream.id, *selected))
-    if not connection.execute(
-        update(decision_log).where(*ours).values(id=None, salt=None, content=None)
-    ).rowcount:
+    erase = update(decision_log).where(*ours).values(id=None, salt=None, content=None)
+    if not connection.execute(erase).rowcount:
         return
     index = log.append(entries.Erasure(log.time, start, end, scope))
     log.head["erased_end"] = max(log.head["erased_end"], end)
@@ -54,38 +54,28 @@ def erase_range(
     connection.execute(update(gold).where(*copies).values(retired=True, content=None, source=None))
 
     of_stream = select(tasks).filter_by(stream_id=stream.id)
-    found = [
-        *connection.execute(
-            of_stream.where(tasks.c.decision.in_(numbers), tasks.c.reason == Reason.GOLD.value)
-        )
-    ]
+    as_gold = of_stream.where(tasks.c.decision.in_(numbers), tasks.c.reason == Reason.GOLD.value)
+    found = list(connection.execute(as_gold))
     in_range = of_stream.where(tasks.c.decision >= start, tasks.c.decision < end)
     reasons = [Reason.REQUESTED] + [Reason.DRAWN, Reason.SECOND] * (scope == Scope.ALL)
     found += connection.execute(in_range.where((tasks.c.reason + 0).in_(list(map(int, reasons)))))
     for task in found:
         drawn = task.reason == Reason.DRAWN
         if task.closed is None:
-            connection.execute(
-                update(tasks)
-                .filter_by(stream_id=stream.id, id=task.id)
-                .values(closed=index, rater=None)
-            )
+            change_task(connection, task, closed=index, rater=None)
             log.head["abandoned"] += drawn
         elif task.answered is not None:
             events = history(connection, stream, task)
             in_the_feed = task.reason <= Reason.REQUESTED
             if in_the_feed and all(event.entry.event != Event.ERASURE for event in events):
                 entry, verdict = events[-1]
-                append_label(
-                    log, task, Event.ERASURE, entry.revision + 1, by, verdict._replace(answers=None)
-                )
+                empty = verdict._replace(answers=None)
+                append_label(log, task, Event.ERASURE, entry.revision + 1, by, empty)
                 _erase_above(transaction, stream, task.decision, by)
-            answers = select(labels.c.idx).filter_by(
-                stream_id=stream.id, decision=task.decision, task=task.id
-            )
-            blank = (
-                update(oversight_log).filter_by(stream_id=stream.id).values(salt=None, content=None)
-            )
+            of_task = {"stream_id": stream.id, "decision": task.decision, "task": task.id}
+            answers = select(labels.c.idx).filter_by(**of_task)
+            blank = update(oversight_log).values(salt=None, content=None)
+            blank = blank.filter_by(stream_id=stream.id)
             connection.execute(blank.where(oversight_log.c.idx.in_(answers)))
 
 
@@ -93,9 +83,8 @@ def _erase_above(transaction: Transaction, stream: Stream, decision: int, by: in
     """On any upper rung, since the stream may have named another since."""
     connection = transaction.connection
     rungs = select(streams.c.name).join(decision_heads, decision_heads.c.stream_id == streams.c.id)
-    for upper in map(
-        transaction.stream, connection.scalars(rungs.where(decision_heads.c.upper_rung)).all()
-    ):
+    names = connection.scalars(rungs.where(decision_heads.c.upper_rung)).all()
+    for upper in map(transaction.stream, names):
         (key,) = upper.hash_ids([copy_id(stream, decision)])
         if index := connection.scalar(select(_d.idx).filter_by(stream_id=upper.id, id_hash=key)):
             erase_range(transaction, upper, index, index + 1, Scope.ALL, by)
@@ -117,16 +106,14 @@ def erase_matching(store: Store, stream: Stream, by: int, metadata: dict[str, An
     while start < end:
         page, matches = rows.where(_d.idx >= start).order_by(_d.idx), []
         with store.database.read() as connection:
-            sizes = connection.scalars(
-                page.with_only_columns(func.length(_d.content)).limit(_SCAN)
-            ).all()
+            lengths = page.with_only_columns(func.length(_d.content))
+            sizes = connection.scalars(lengths.limit(_SCAN)).all()
             taken = max(1, min(len(sizes), _SCAN_BYTES // max(size or 1 for size in sizes)))
-            for index, name, content in connection.execute(
-                page.add_columns(_d.id, _d.content).limit(taken)
-            ):
-                if name is not None and jsontext.has_members(
-                    jsontext.load(content).get("metadata"), metadata
-                ):
+            contents = page.add_columns(_d.id, _d.content).limit(taken)
+            for index, name, content in connection.execute(contents):
+                if name is None:  # no decision, or one that is erased already
+                    continue
+                if jsontext.has_members(jsontext.load(content).get("metadata"), metadata):
                     matches.append(index)
         if matches:
             with store.transaction() as transaction:

@@ -63,14 +63,8 @@ def history(connection: Connection, stream: Stream, task: Row[Any]) -> list[Stor
     found = []
     for data, content, version, weight in connection.execute(query):
         entry = entries.decode_as(entries.Label, data)
-        found.append(
-            Stored(
-                entry,
-                Verdict(
-                    content and jsontext.load(content), entry.score, entry.status, version, weight
-                ),
-            )
-        )
+        answers = content and jsontext.load(content)
+        found.append(Stored(entry, Verdict(answers, entry.score, entry.status, version, weight)))
     return sorted(found, key=lambda stored: stored.entry.revision)
 
 

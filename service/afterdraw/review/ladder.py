@@ -51,10 +51,8 @@ def pass_up(
     verdict: Verdict,
 ) -> None:
     """In the label's own transaction. No learner can send `ladder`, and no rater is shown it."""
-    query = select(decision_log.c.id)
-    row = transaction.connection.execute(
-        query.filter_by(stream_id=stream.id, idx=task.decision)
-    ).one()
+    query = select(decision_log.c.id).filter_by(stream_id=stream.id, idx=task.decision)
+    row = transaction.connection.execute(query).one()
     ladder = {
         "stream": stream.name,
         "decision_id": row.id,

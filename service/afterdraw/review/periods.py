@@ -51,9 +51,8 @@ def give_up_backlog(store: Store, stream: Stream) -> int:
         index = log.append(entries.PeriodEnd(log.time, log.head["drawn_size"]))
         waiting = update(tasks).filter_by(stream_id=stream.id, closed=None)
         close = waiting.values(closed=index, rater=None)
-        count = transaction.connection.execute(
-            close.filter_by(reason=entries.Reason.DRAWN.value)
-        ).rowcount
+        close_drawn = close.filter_by(reason=entries.Reason.DRAWN.value)
+        count = transaction.connection.execute(close_drawn).rowcount
         transaction.connection.execute(close)  # requests, second ratings and gold
         log.head["abandoned"] += count
         begin_period(log, log.head["drawn_size"], "backlog_given_up")

@@ -70,9 +70,8 @@ _JUST_SKIPPED = exists().where(
     skips.c.time > _now - _lease,
 )
 _HELD = _OPEN.where(_queue.c.rater == _rater).with_for_update().scalar_subquery()
-_SECOND = _oldest_free(
-    ~_JUST_SKIPPED, _queue.c.reason == Reason.SECOND.value
-)  # older than the rest
+# Second ratings come first, as their decisions are older than the rest.
+_SECOND = _oldest_free(~_JUST_SKIPPED, _queue.c.reason == Reason.SECOND.value)
 _LEASE = (
     update(tasks)
     .where(tasks.c.stream_id == _stream)
@@ -133,18 +132,10 @@ def lease_next(store: Store, stream: Stream, rater: int) -> Task | NoTask:
             and connection.scalar(_HOLDS_NONE_AND_ONE_IS_FREE, values)
             and (number := unseen_gold(connection, stream, rater))
         ):
-            add_task(
-                connection,
-                stream,
-                Reason.GOLD,
-                decision=number,
-                created=now,
-                rater=rater,
-                leased=now,
-            )
-        task = connection.execute(
-            _LEASE, values | {"lease": settings.lease_seconds * SECOND}
-        ).first()
+            held = {"created": now, "rater": rater, "leased": now}
+            add_task(connection, stream, Reason.GOLD, decision=number, **held)
+        lease = settings.lease_seconds * SECOND
+        task = connection.execute(_LEASE, values | {"lease": lease}).first()
         if task is None:
             return NoTask(connection.execute(_WITH_OTHERS, values).scalar_one())
         return _shown(connection, stream, task)

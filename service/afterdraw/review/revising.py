@@ -31,9 +31,8 @@ def revise(store: Store, stream: Stream, owner: int, decision_id: str, answers: 
         subject = subject_of(connection, stream, task)._replace(swapped=False)
         verdict = judge(subject, subject.as_posted(answers))
         last = history(connection, stream, task)[-1]
-        if last.entry.event != Event.RETRACTION and jsontext.same(
-            last.verdict.answers, verdict.answers
-        ):
+        unchanged = jsontext.same(last.verdict.answers, verdict.answers)
+        if unchanged and last.entry.event != Event.RETRACTION:
             return last.entry.revision
         append_label(log, task, Event.REVISION, last.entry.revision + 1, owner, verdict)
         return last.entry.revision + 1

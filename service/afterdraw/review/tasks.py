@@ -80,9 +80,9 @@ def subject_of(connection: Connection, stream: Stream, task: Row[Any]) -> Subjec
     content, version = jsontext.load(data), rubric_at(connection, stream, index)
     compares = version.rubric.asks("comparison")
     coin = stream.hash_ids([task.id])[0][0] % 2 == 1  # keyed, so the task's id does not tell
-    chance = (
-        overall_probability(entries.decode_as(entries.Decision, entry), content) if entry else 1.0
-    )
+    chance = 1.0
+    if entry:
+        chance = overall_probability(entries.decode_as(entries.Decision, entry), content)
     return Subject(content, version, compares and is_pair(content["output"]) and coin, chance)
 
 

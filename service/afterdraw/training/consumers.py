@@ -37,10 +37,8 @@ def acknowledge(store: Store, stream: Stream, name: str, cursor: str) -> None:
     """It only moves forwards, so a late retry does no harm."""
     with store.transaction() as transaction:
         connection, now = transaction.connection, transaction.log(stream, OVERSIGHT).time
-        this, position = (
-            {"stream_id": stream.id, "name": name},
-            position_of(connection, stream, OVERSIGHT, cursor),
-        )
+        this = {"stream_id": stream.id, "name": name}
+        position = position_of(connection, stream, OVERSIGHT, cursor)
         if position >= (connection.scalar(select(consumers.c.position).filter_by(**this)) or 0):
             connection.execute(delete(consumers).filter_by(**this))
             connection.execute(
@@ -63,7 +61,6 @@ def list_consumers(connection: Connection, stream: Stream) -> list[Consumer]:
 
 def forget_consumer(store: Store, stream: Stream, name: str) -> None:
     with store.database.write() as connection:
-        if not connection.execute(
-            delete(consumers).filter_by(stream_id=stream.id, name=name)
-        ).rowcount:
+        forget = delete(consumers).filter_by(stream_id=stream.id, name=name)
+        if not connection.execute(forget).rowcount:
             raise NotFound(f"This stream has no consumer {name}.", field="name")

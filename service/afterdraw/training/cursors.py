@@ -32,9 +32,8 @@ def position_of(connection: Connection, stream: Stream, kind: LogKind, cursor: s
     match = re.match(r"([0-9]{1,18})-([0-9a-f]{1,15})-", cursor)
     if match and cursor_at(connection, stream, kind, int(match[1])) == cursor:
         return int(match[1])
-    if match and (
-        lost := lost_to_restore(connection, stream, kind, int(match[1]), int(match[2], 16))
-    ):
+    lost = match and lost_to_restore(connection, stream, kind, int(match[1]), int(match[2], 16))
+    if lost:
         resume = cursor_at(connection, stream, kind, lost[0])
         raise Conflict(
             f"That cursor is not of this log. {lost[1]} Drop what you read from the lost part, "

@@ -32,6 +32,9 @@ _BATCH = 100
 _TIMEOUT_SECONDS = 10
 _CLAIM = 3 * _TIMEOUT_SECONDS * SECOND
 _LONGEST_PAUSE_SECONDS = 3600
+_LABELS_ADDED = (
+    b'{"type":"labels.added","timestamp":"%b","data":{"stream":%b,"labels":[%b],"next":"%b"}}'
+)
 
 
 class _Message(NamedTuple):
@@ -52,12 +55,8 @@ class _Failure(NamedTuple):
 def _next_message(connection: Connection, stream: Stream, hook: Row[Any]) -> _Message | None:
     """Its id depends on its content, since a restore makes numbers come round again."""
     prefix, name = f"msg_{hook.nonce.hex()}", jsontext.dump(stream.name)
-    alarm = (
-        "alarms" in hook.events
-        and not hook.batch
-        and alarm_after(connection, stream, hook.last_alarm)
-    )
-    if alarm:
+    wants_alarm = "alarms" in hook.events and not hook.batch
+    if wants_alarm and (alarm := alarm_after(connection, stream, hook.last_alarm)):
         data = alarm.model_dump(exclude={"acknowledged_at"}) | {"stream": stream.name}
         body = jsontext.dump({"type": "alarm.raised", "timestamp": alarm.raised_at, "data": data})
         name_of = f"{prefix}_alarm_{alarm.id}_{sha256(body).hexdigest()[:16]}"
@@ -70,15 +69,8 @@ def _next_message(connection: Connection, stream: Stream, hook: Row[Any]) -> _Me
     if not rows:
         return None
     cursor = cursor_at(connection, stream, OVERSIGHT, end)
-    body = (
-        b'{"type":"labels.added","timestamp":"%b","data":{"stream":%b,"labels":[%b],"next":"%b"}}'
-        % (
-            rows[-1]["time"].encode(),
-            name,
-            b",".join(map(jsontext.dump_row, rows)),
-            cursor.encode(),
-        )
-    )
+    time, labels = rows[-1]["time"].encode(), b",".join(map(jsontext.dump_row, rows))
+    body = _LABELS_ADDED % (time, name, labels, cursor.encode())
     return _Message(f"{prefix}_labels_{cursor}", body, len(rows), {"position": end})
 
 
@@ -177,9 +169,8 @@ class Deliverer:
             return _Failure(f"No answer ({type(error).__name__}).")
         if 200 <= status < 300:
             return None
-        return _Failure(
-            f"It answered {status}.", int(wait[:9]) if wait.isdecimal() else 0, status == 410
-        )
+        wait_seconds = int(wait[:9]) if wait.isdecimal() else 0
+        return _Failure(f"It answered {status}.", wait_seconds, gone=status == 410)
 
     @cached_property
     def _http(self) -> httpx.Client:

@@ -52,9 +52,8 @@ def _pages(
         if not rows:
             return
         for row in rows:
-            row["split"] = (
-                "test" if _uniform(_canonical(row["input"])) < options.test_share else "train"
-            )
+            is_test = _uniform(_canonical(row["input"])) < options.test_share
+            row["split"] = "test" if is_test else "train"
         yield [row for row in rows if options.split in ("all", row["split"]) and not row["erased"]]
 
 
@@ -67,11 +66,8 @@ def _examples(
         for label in page:
             due = round(label["weight"] / mean_weight, 9)
             copies = math.floor(due + _uniform(f"{label['index']} {label['decision_id']}"))
-            if (
-                copies
-                and label["rubric_version"] in rubrics
-                and (example := form(label, rubrics[label["rubric_version"]], options.good_from))
-            ):
+            rubric = rubrics.get(label["rubric_version"])
+            if copies and rubric and (example := form(label, rubric, options.good_from)):
                 line = jsontext.dump(example) + b"\n"
                 yield from (line for _ in range(copies))
 

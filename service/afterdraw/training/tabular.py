@@ -52,9 +52,8 @@ def to_csv(pages: Pages, questions: list[str]) -> Iterator[bytes]:
 
     yield lines([[*_COLUMNS, *(f"answers.{name}" for name in questions)]]).encode("utf-8-sig")
     for page in pages:
-        yield lines(
-            [*map(r.get, _COLUMNS), *map(r["answers"].get, questions)] for r in page
-        ).encode()
+        rows = ([*map(row.get, _COLUMNS), *map(row["answers"].get, questions)] for row in page)
+        yield lines(rows).encode()
 
 
 class _Sink(io.RawIOBase):

@@ -74,9 +74,9 @@ def _from_envelope(members: dict[str, Any], role: str) -> list[Message]:
         for k, v in rest.items()
         if v and k not in _SETTINGS and isinstance(v, str | list | dict)
     }
-    return (
-        to_messages(_text(context), "system") + messages if context and role == "user" else messages
-    )
+    if context and role == "user":
+        return to_messages(_text(context), "system") + messages
+    return messages
 
 
 def _answer(label: dict[str, Any], rubric: Rubric, kind: str) -> Any:

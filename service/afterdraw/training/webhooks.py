@@ -61,12 +61,8 @@ def resolve(url: str, networks: Networks) -> list[str]:
 
 def secret_of(store: Store, nonce: bytes) -> str:
     """It comes from the signing key, so the database alone does not give it."""
-    return (
-        "whsec_"
-        + b64encode(
-            hmac.digest(store.key.private_bytes_raw(), b"webhook" + nonce, "sha256")
-        ).decode()
-    )
+    secret = hmac.digest(store.key.private_bytes_raw(), b"webhook" + nonce, "sha256")
+    return "whsec_" + b64encode(secret).decode()
 
 
 def create_webhook(
@@ -127,7 +123,6 @@ def retry_webhook(store: Store, stream: Stream, number: int) -> None:
 
 def delete_webhook(store: Store, stream: Stream, number: int) -> None:
     with store.database.write() as connection:
-        if not connection.execute(
-            delete(webhooks).filter_by(stream_id=stream.id, number=number)
-        ).rowcount:
+        remove = delete(webhooks).filter_by(stream_id=stream.id, number=number)
+        if not connection.execute(remove).rowcount:
             raise NotFound(f"This stream has no webhook {number}.", field="id")

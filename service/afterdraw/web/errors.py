@@ -44,9 +44,8 @@ def _refusal(invalid: RequestValidationError) -> Invalid:
             value = value[part]
     field = ".".join(path)
     message = error["msg"].removeprefix("Value error, ")[:300]
-    if words := _PLAIN_WORDS.get(error["type"]) or _PATTERNS.get(
-        error.get("ctx", {}).get("pattern")
-    ):
+    pattern = error.get("ctx", {}).get("pattern")
+    if words := _PLAIN_WORDS.get(error["type"]) or _PATTERNS.get(pattern):
         return Invalid(f"{f'`{field}`' if field else 'The body'} {words}.", field=field)
     return Invalid(f"`{field}`: {message}." if field else f"{message}.", field=field)
 

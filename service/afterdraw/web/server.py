@@ -62,9 +62,8 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        with suppress(
-            ValueError, OSError
-        ):  # the usual 1,024 files are soon used up by idle clients
+        # Idle clients soon use up the usual 1,024 files.
+        with suppress(ValueError, OSError):
             most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
         self._running.enter_context(self.site.service.running())

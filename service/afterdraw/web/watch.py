@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from afterdraw.log.logs import LogKind
 from afterdraw.log.stream import Stream
 
+_Watchers = dict[asyncio.Event, asyncio.AbstractEventLoop]
+
 
 class Watch:
     """Hears only this server's commits, so a long poll also looks again now and then."""
 
     def __init__(self) -> None:
-        self._watchers: dict[
-            tuple[int, LogKind], dict[asyncio.Event, asyncio.AbstractEventLoop]
-        ] = {}
+        self._watchers: dict[tuple[int, LogKind], _Watchers] = {}
         self.closing = False
         """Set at shutdown, when a long poll should give what it has."""
 

@@ -98,10 +98,8 @@ async def open_string(writer: Writer) -> Response:
 @router.post("/strings/bits")
 async def next_bit(request: Request, caller: Learner, wanted: NextBit) -> Bit:
     """Commit a bit's probability, and only then draw it. A repeat gets the same bit."""
-    writer, flip = (
-        _writer(request, caller),
-        Flip(str(wanted.id), wanted.position, wanted.probability),
-    )
+    writer = _writer(request, caller)
+    flip = Flip(str(wanted.id), wanted.position, wanted.probability)
     await writer.commit(commit_flips, flip)
     return Bit(bit=(await writer.commit(draw_flips, flip)).result)
 

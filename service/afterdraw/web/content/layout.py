@@ -37,10 +37,8 @@ def show(
 
 def preview(value: Any, length: int = 140) -> str:
     """One line that stands for a value in a list: of a conversation, its last words."""
-    while isinstance(value, dict) and (
-        key := next((k for k in ("messages", "input") if k in value), None)
-    ):
-        value = value[key]
+    while isinstance(value, dict) and ("messages" in value or "input" in value):
+        value = value["messages" if "messages" in value else "input"]
     if chat.is_conversation(value):
         value = next(filter(None, map(chat.only_text, reversed(value))), value)
     if isinstance(value, dict):
@@ -78,12 +76,8 @@ class _Layout(Writer):
             for key, item in pairs:
                 self.html.append(f"<dt>{self.mark(key)}</dt>")
                 with self.element("dd"):
-                    if (
-                        depth == 1
-                        and key in ("steps", "frames")
-                        and isinstance(item, list)
-                        and item
-                    ):
+                    is_episode = depth == 1 and key in ("steps", "frames")
+                    if is_episode and isinstance(item, list) and item:
                         self.steps(item, depth)
                     elif key == "frame" and isinstance(item, str) and not is_image(item):
                         self.text(item, "text raw frame")
@@ -128,9 +122,8 @@ class _Layout(Writer):
         self._rest(rest, depth)
 
     def _rest(self, rest: chat.Rest, depth: int) -> None:
-        if rest := {
-            k: v for k, v in rest.items() if k not in _OFTEN_EMPTY or v not in (None, [], {})
-        }:
+        rest = {k: v for k, v in rest.items() if k not in _OFTEN_EMPTY or v not in (None, [], {})}
+        if rest:
             with self.fold(counted(len(rest), "more field"), ", ".join(rest)):
                 self._members(rest, depth + 1)
 

@@ -36,9 +36,8 @@ def _write(tokens: Sequence[Token], mark: Marker) -> Iterator[str]:
             yield mark(token.content)
         elif not token.hidden:
             # A decision's headings are not the page's own.
-            tag, extra = (
-                ("p", ' class="heading"') if token.type.startswith("heading") else (token.tag, "")
-            )
+            is_heading = token.type.startswith("heading")
+            tag, extra = ("p", ' class="heading"') if is_heading else (token.tag, "")
             if start := token.attrGet("start"):
                 extra = f' start="{int(start)}"'
             yield f"</{tag}>" if token.nesting < 0 else f"<{tag}{extra}>"

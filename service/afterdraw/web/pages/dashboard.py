@@ -57,7 +57,9 @@ def dashboard(
         estimate = estimates.estimate(view, period, since)
         question = rubric_at(connection, stream, view.first_decision(start)).rubric.questions[0]
         windows = overview.windows(view, start, end, estimate.labels)
-        sees_content = Role.OWNER in token.roles
+        low_rated = []
+        if Role.OWNER in token.roles:  # an auditor sees no content
+            low_rated = lookup.latest_low_rated(connection, stream, start, end, _LOW_RATED)
         values = {
             "periods": view.periods,
             "last_decision": view.head.last_decision,
@@ -65,12 +67,14 @@ def dashboard(
             "alarms": list_alarms(connection, stream),
             "beacon_due": waiting_since(connection, stream),
             "oldest_task": oldest_task(connection, stream),
-            "low_rated": sees_content
-            and lookup.latest_low_rated(connection, stream, start, end, _LOW_RATED),
+            "low_rated": low_rated,
         }
     counts = status(store, stream)
     truth = site_of(request).known_truth.get(stream.name)
     lowest_model = min([row.bounds.lower for row in values["models"]], default=0)
+    reward_check = None
+    if estimate.labels >= FEWEST_TO_CHECK:
+        reward_check = site_of(request).reward_model(stream.name).check_soon()
     return render_for(
         request,
         caller,
@@ -87,7 +91,6 @@ def dashboard(
         ),
         charts=_charts(windows, info.alarms.tolerance),
         model_axis=score_axis(lowest_model),
-        reward_check=estimate.labels >= FEWEST_TO_CHECK
-        and site_of(request).reward_model(stream.name).check_soon(),
+        reward_check=reward_check,
         truth=truth and [truth(window.start, window.end) for window in windows],
     )
