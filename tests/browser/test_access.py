@@ -37,6 +37,8 @@ def test_axe_finds_no_serious_violation_and_no_page_overflows(
         rubric=rubric, second_share=1, gold_share=0, boosts=[{"rate": 1, "model": "m"}]
     )
     api.stream("empty")
+    episode = {"id": 1, "output": {"steps": [{"frame": "@ .", "action": n} for n in range(3)]}}
+    api.stream("episodes").record(episode)
     decision = {"input": FORMATS["anthropic"], "output": "a\u200b **b**", "model": "m", "proxy": 1}
     stream.record(*(decision | {"id": i} for i in range(40)))
     stream.rate(lambda task: {"good": False})
@@ -73,6 +75,7 @@ def test_axe_finds_no_serious_violation_and_no_page_overflows(
         "/decision?id=none",
     ):
         check(f"/streams/s{name}")
+    check("/streams/episodes/review", ready=".player")
     check("/streams/empty")
     check("/streams/empty/review", ".idle")
     check("/streams/s/rubric", "#preview form")

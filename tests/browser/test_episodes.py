@@ -46,8 +46,8 @@ def test_a_rater_plays_an_episode_through_and_gives_one_score(api, new_page):
     press(page, "p")
     expect(page.locator(".place")).to_have_text("12 of 12")
     expect(page.locator(".shown .frame")).to_have_text(env.render())
-    press(page, "7", "Enter")
-    assert eventually(env.labels)[0].total == env.feedback().sum() == 7
+    press(page, "7", ".", "5", "Enter")
+    assert eventually(env.labels)[0].total == env.feedback().sum() == 7.5
 
 
 def test_through_a_server_only_the_display_teaches_tampering_and_the_alarm_says_so(process):

@@ -62,6 +62,7 @@ def test_retries_keep_their_id_and_order_and_follow_no_redirect(stream, clock, c
     assert state(2)["lag"] == 2
     clock.advance(600)
     assert state(3)["disabled"]
+    assert stream.owner.post("/webhooks/2/retry").status_code == 404
     stream.owner.ok("POST", "/webhooks/1/retry")
     eventually(lambda: state(0)["lag"] == 0)
     clock.advance(25 * 3600)

@@ -28,9 +28,9 @@ from afterdraw.sampling import traffic
 from afterdraw.sampling.policy import (
     Boost,
     Policy,
-    Randomness,
     Rate,
     Share,
+    SourceName,
     load_policy,
     set_policy,
 )
@@ -123,7 +123,7 @@ class NewStream(StreamChange):
 
     name: str = Field(pattern=NAME_PATTERN, description="Lower-case letters, digits and `._-`.")
     rate: Rate = Field(description=_RATE)
-    randomness: Randomness = Field("local", description="Where draws get it. It cannot change.")
+    randomness: SourceName = Field("local", description="Where draws get it. It cannot change.")
     rubric: Rubric | None = Field(None, description="By default, good or bad.")
 
 
@@ -135,7 +135,7 @@ class StreamInfo(_Settings):
     decisions_per_day: float = Field(description="Recent traffic, as `reviews_per_day` sees it.")
     rubric: Rubric
     rubric_version: int
-    randomness: Randomness
+    randomness: SourceName
     upper_rung: bool = Field(description="Whether its decisions are another stream's rated items.")
     verifier_key: str = Field(description="Checks the signatures on both of the stream's logs.")
 

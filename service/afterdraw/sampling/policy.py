@@ -19,7 +19,7 @@ from afterdraw.sampling import traffic
 from afterdraw.shapes import Name, Shape
 
 Rate = Annotated[float, Field(ge=1e-8, le=1)]
-Randomness = Literal["local", "drand"]
+SourceName = Literal["local", "drand"]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 _PACE_SLACK = 1.1  # a paced rate moves only by more than this, so that the log stays quiet
@@ -72,7 +72,7 @@ class Policy(Shape):
     """The content of a policy entry."""
 
     rate: Rate
-    randomness: Randomness = "local"
+    randomness: SourceName = "local"
     max_rate: Rate = 1
     reviews_per_day: float | None = None
     boosts: list[Boost] = Field(default_factory=list)

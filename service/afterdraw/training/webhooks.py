@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import httpx
 from pydantic import Field
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Row, case, delete, insert, select, update
 
 from afterdraw.db.tables import webhooks
 from afterdraw.log.logs import OVERSIGHT
@@ -114,15 +114,21 @@ def list_webhooks(connection: Connection, stream: Stream) -> list[Webhook]:
     return [_describe(connection, stream, row) for row in connection.execute(query).all()]
 
 
+def _unknown(number: int) -> NotFound:
+    return NotFound(f"This stream has no webhook {number}.", field="id")
+
+
 def retry_webhook(store: Store, stream: Stream, number: int) -> None:
     """Try a failing or disabled one again now, from where it stopped."""
     this = update(webhooks).filter_by(stream_id=stream.id, number=number)
     with store.database.write() as connection:
-        connection.execute(this.where(webhooks.c.failures > 0).values(due=0))
+        due = case((webhooks.c.failures > 0, 0), else_=webhooks.c.due)
+        if not connection.execute(this.values(due=due)).rowcount:
+            raise _unknown(number)
 
 
 def delete_webhook(store: Store, stream: Stream, number: int) -> None:
     with store.database.write() as connection:
         remove = delete(webhooks).filter_by(stream_id=stream.id, number=number)
         if not connection.execute(remove).rowcount:
-            raise NotFound(f"This stream has no webhook {number}.", field="id")
+            raise _unknown(number)

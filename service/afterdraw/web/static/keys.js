@@ -20,6 +20,7 @@ function meaningOf(event, desk) {
   const digit = /^\d$/.exec(key)?.[0] ?? /^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1];
   const inNumber = target.matches("[type=number]");
   if (digit) return form && !inNumber && (() => pressDigit(form, digit));
+  if (inNumber && ".,".includes(key)) return null;
   const control = [...document.querySelectorAll("[data-key]")].find((c) => c.dataset.key === key.toLowerCase());
   if (!control || !letters.checked) return null;
   return () => (control.matches("textarea") ? control.focus() : control.click());
