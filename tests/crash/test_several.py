@@ -18,13 +18,13 @@ from tests.support.load import Load
 from tests.support.processes import ServerProcess, find_program, free_port, listening, pgbouncer
 
 HANGS_IN_MID_COPY = """
-import os, signal
+import signal
 from afterdraw.cli import main
 from psycopg import Copy
 write_row = Copy.write_row
 def hang(self, row):
     if "hang" in row:
-        os.kill(os.getpid(), signal.SIGSTOP)
+        signal.raise_signal(signal.SIGSTOP)
     write_row(self, row)
 Copy.write_row = hang
 main()
