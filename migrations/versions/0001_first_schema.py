@@ -326,8 +326,8 @@ def upgrade() -> None:
         "tasks_extra",
         "tasks",
         ["stream_id", "reason", "closed"],
-        sqlite_where=sa.text("reason >= 2"),
-        postgresql_where=sa.text("reason >= 2"),
+        sqlite_where=sa.text("reason + 0 >= 2"),
+        postgresql_where=sa.text("reason + 0 >= 2"),
     )
     op.create_index(
         "tasks_held",

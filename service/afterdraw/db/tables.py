@@ -26,7 +26,7 @@ metadata = MetaData()
 
 # A query must spell these just so, for the planner to use the indexes that they define.
 LOW_SCORE = "score < 0.5"
-EXTRA_TASK = "reason >= 2"  # second ratings and gold
+EXTRA_TASK = "reason + 0 >= 2"  # second ratings and gold; the sum leaves the search to `reason = ?`
 UNQUEUED = "requests.idx IS NULL"
 
 

@@ -86,8 +86,8 @@ def _gold_gaps(connection: Connection, stream: Stream) -> dict[int, list[float]]
         select(tasks.c.rater, func.abs(func.coalesce(tasks.c.score, 0) - gold.c.score))
         .join(gold, and_(gold.c.stream_id == tasks.c.stream_id, gold.c.number == tasks.c.decision))
         .where(gold.c.stream_id == stream.id, gold.c.retired.is_(False))
-        .where(tasks.c.reason == Reason.GOLD.value, tasks.c.answered.is_not(None))
-        .where(tasks.c.retracted.is_(None))
+        .where(tasks.c.reason == Reason.GOLD.value, (tasks.c.answered + 0).is_not(None))
+        .where(text(EXTRA_TASK), tasks.c.retracted.is_(None))
     )
     gaps = defaultdict(list)
     for rater, gap in connection.execute(query):

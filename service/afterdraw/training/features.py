@@ -26,6 +26,7 @@ _TEXT = 2000  # characters of one string
 
 class Features(NamedTuple):
     columns: NDArray[np.int32]
+    """In order, each once."""
     values: NDArray[np.float32]
 
 
@@ -64,7 +65,6 @@ def features(input: Any, output: Any, proxy: float | None) -> Features:
     crosses = np.outer(in_values[:ins], out_values[:outs]).ravel()
     columns = np.concatenate([in_hashes, out_hashes, crossed.ravel()]) % (COLUMNS - 1) + 1
     values = [_at_most_unit(in_values) / 2, _at_most_unit(out_values) / 2, _at_most_unit(crosses)]
-    return Features(
-        np.append(columns, 0).astype(np.int32),
-        np.concatenate([*values, [0 if proxy is None else 2 * proxy - 1]]).astype(np.float32),
-    )
+    every = np.concatenate([*values, [0 if proxy is None else 2 * proxy - 1]])
+    distinct, places = np.unique(np.append(columns, 0), return_inverse=True)
+    return Features(distinct.astype(np.int32), np.bincount(places, every).astype(np.float32))

@@ -6,9 +6,10 @@ for after a new label, and never on the write path.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -54,9 +55,10 @@ def _features(row: dict[str, Any]) -> Features:
 class RewardModel:
     def __init__(self, store: Store, stream: Stream) -> None:
         self._store, self._stream = store, stream
-        self._lock = threading.Lock()  # guards the next four
+        self._lock = threading.Lock()  # guards the next five
         self._version: tuple[int, int] | None = None
         self._examples: dict[int, Example] = {}  # by index in the oversight log, in that order
+        self._windows: dict[int, Sequence[int]] = {}  # those indices, by fold
         self._fits: dict[int | None, Fit] = {}
         self._labels_seen = 0
         self._checking = threading.Lock()
@@ -82,11 +84,11 @@ class RewardModel:
             latest = (
                 feed.bare.where(*ours).order_by(labels.c.decision.desc()).limit(_LABELS_PER_FOLD)
             )
-            wanted = sorted(
-                index
-                for fold in range(_FOLDS)
-                for index in connection.scalars(latest.where(labels.c.decision % _FOLDS == fold))
-            )
+            windows = self._windows | {
+                fold: connection.scalars(latest.where(labels.c.decision % _FOLDS == fold)).all()
+                for fold in self._changed_folds(connection, start)
+            }
+            wanted = sorted(chain.from_iterable(windows.values()))
             new = [index for index in wanted if index not in self._examples]
             query = feed.query.add_columns(labels.c.idx).where(labels.c.stream_id == stream.id)
             for first in range(0, len(new), _READ_AT_ONCE):
@@ -96,7 +98,13 @@ class RewardModel:
                     example = Example(row["index"], _features(row), row["score"], row["weight"])
                     self._examples[index] = example
         self._examples = {index: self._examples[index] for index in wanted}
-        self._version, self._fits, self._labels_seen = version, {}, seen
+        self._version, self._windows, self._fits, self._labels_seen = version, windows, {}, seen
+
+    def _changed_folds(self, connection: Connection, start: int) -> Iterable[int]:
+        if self._version is None or self._version[1] != start:
+            return range(_FOLDS)
+        new = select(labels.c.decision % _FOLDS).filter_by(stream_id=self._stream.id)
+        return set(connection.scalars(new.where(labels.c.idx >= self._version[0])))
 
     def _count(self, connection: Connection, start: int, end: int) -> int:
         """The standing labels. After the first time, only decisions with new events are counted."""

@@ -30,10 +30,11 @@ def _matrix(rows: Sequence[Features]) -> Any:
 def _solve(matrix: Any, targets: Floats, weights: Floats) -> tuple[Floats, float]:
     """Coefficients and offset, for targets of mean 0. scikit-learn's would cost 120 MB to load."""
     centre, roots = matrix.T @ weights / weights.sum(), np.sqrt(weights)
+    transposed = matrix.T
     centred = LinearOperator(
         matrix.shape,
         matvec=lambda x: roots * (matrix @ x - centre @ x),
-        rmatvec=lambda y: matrix.T @ (roots * y) - centre * (roots @ y),
+        rmatvec=lambda y: transposed @ (roots * y) - centre * (roots @ y),
         dtype=float,
     )
     coefficients = lsqr(centred, roots * targets, _PENALTY**0.5, atol=1e-3, btol=1e-3)[0]
@@ -55,8 +56,12 @@ class Fit:
         # With the variance of one coin flip added, so that a few equal scores do not make it sure.
         self._variance = (weights @ (scores - self.mean) ** 2 + 0.25) / (weights.sum() + 1)
         matrix = _matrix([example.features for example in examples])
-        self._columns = np.unique(matrix.indices)
-        matrix = matrix[:, self._columns].astype(float)
+        numbers = np.zeros(COLUMNS, np.int32)  # of the columns in use
+        numbers[matrix.indices] = 1
+        self._columns = np.flatnonzero(numbers)
+        numbers[self._columns] = np.arange(len(self._columns))
+        parts = matrix.data.astype(float), numbers[matrix.indices], matrix.indptr
+        matrix = csr_array(parts, (len(examples), len(self._columns)))
         self._evidence = matrix.power(2).T @ weights
         self._coefficients, self._offset = _solve(matrix, scores - self.mean, weights)
 
