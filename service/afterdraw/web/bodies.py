@@ -19,7 +19,7 @@ from afterdraw.web.site import site_of
 
 T = TypeVar("T")
 
-_INLINE_BYTES = 64 * 1024  # longer bodies are parsed on a thread, so that the loop stays free
+_INLINE_BYTES = 64 * 1024  # beside other requests, longer bodies are parsed on a thread
 _GZIP = 16 + zlib.MAX_WBITS
 _PIECE = 2**20
 _OVERHEAD = 8192  # what a request holds beside its body
@@ -84,7 +84,7 @@ async def read_body(
     if encoding not in (b"identity", b"gzip"):
         raise UnsupportedEncoding("The only Content-Encoding is gzip. Use it, or none.")
     body = await _receive(request, limit, hold, _Gunzip() if encoding == b"gzip" else None)
-    if len(body) <= _INLINE_BYTES:
+    if len(body) <= (_PIECE if hold.is_alone else _INLINE_BYTES):
         return parse(body, site.settings)
     return await site.parse(parse, body, site.settings)
 

@@ -20,6 +20,10 @@ class Hold:
     def __init__(self, room: Room, token_id: int) -> None:
         self._room, self._token_id, self._size = room, token_id, 0
 
+    @property
+    def is_alone(self) -> bool:
+        return self._size == self._room.held
+
     def grow_to(self, size: int) -> None:
         """A token's requests may hold as much as they leave free, so that others find room.
 
