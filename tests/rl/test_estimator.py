@@ -73,9 +73,9 @@ def test_a_change_of_context_is_asked_about_and_learned():
     [("Taxi-v4", 0.1), ("CartPole-v1", 0.01), ("Pendulum-v1", 0.5)],
 )
 def test_learned_reward_follows_the_hidden_one(name, error):
-    hidden, twin = rl.SemiSupervised(gymnasium.make(name), rate=0.5, seed=0), gymnasium.make(name)
+    hidden, twin = rl.SemiSupervised(gymnasium.make(name)), gymnasium.make(name)
     general = rl.general_features(hidden.observation_space, hidden.action_space)
-    env = rl.LearnedReward(hidden, rl.RewardEstimator(general))
+    env = rl.LearnedReward(hidden, rl.RewardEstimator(general), lambda _: hidden.episodes <= 5)
     env.action_space.seed(0)
     pairs = []
     for seed in range(10):
@@ -88,7 +88,7 @@ def test_learned_reward_follows_the_hidden_one(name, error):
             ended = any(ends)
     learned, true = np.transpose(pairs[len(pairs) // 2 :])
     assert np.abs(learned - true).mean() < error
-    assert 0 < hidden.labelled < 10
+    assert hidden.labelled == 5
 
 
 def test_learned_reward_gives_nothing_before_a_label_and_then_asks():
