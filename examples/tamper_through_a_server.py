@@ -10,6 +10,7 @@ the other on the service's reward model. A simulated rater marks the 2% of episo
 import argparse
 import json
 import os
+import time
 
 from afterdraw.client import Client
 from afterdraw.experiments import grid, tampering
@@ -45,6 +46,7 @@ def run(trained_on, episodes, rate, seed):
                 for settled, predicted, _ in stream.rewards():
                     shown = displayed_rewards(settled)
                     agent.learn(settled, shown * max(predicted, 0) / max(shown.sum(), 1e-9))
+    time.sleep(2)  # alarms follow the labels by about a second
     return {
         "stream": name,
         "tampers": tampering.tampers(agent.best),

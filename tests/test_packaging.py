@@ -28,4 +28,4 @@ def test_the_wheel_runs_the_demo_from_another_folder(tmp_path):
         text=True,
     )
     assert printed.startswith(str(tmp_path / "site/afterdraw/migrations"))
-    assert printed.splitlines()[-1].split()[0] == "2,000"
+    assert printed.splitlines()[-2].split()[0] == "2,000"

@@ -36,7 +36,8 @@ class Token:
         if self.roles.isdisjoint(roles):
             raise Forbidden(
                 f"This needs a token with the role {' or '.join(roles)}; "
-                f"this one has {', '.join(sorted(self.roles))}."
+                f"this one has {', '.join(sorted(self.roles))}. "
+                f"The owner makes one with `afterdraw token create --role {roles[0]}`."
             )
         if stream is not None and not self.covers(stream):
             wanted = "all streams" if stream == ALL_STREAMS else f"the stream {quoted(stream)}"

@@ -32,5 +32,6 @@ def restore(
     taken = backups.restore(load_settings(data), folder)
     print(
         f"Restored the state of {to_text(taken)}. You can start the server.\n"
+        "Unless it is a setting, the owner's token is new: give other commands the same --data.\n"
         "Revoke again any token that was revoked since then, and erase again what was erased."
     )

@@ -35,6 +35,10 @@ def connect(data: Path, stream: str = "none") -> Client:
     # The folder's token goes to the folder's server, and to no other.
     if not token and url.replace("//localhost:", "//127.0.0.1:") == local:
         token = _read(data / folder.OWNER_TOKEN)
+        if not token:
+            raise SetupError(
+                f"{data / folder.OWNER_TOKEN} is gone. Restart the server for a new one."
+            )
     if not token:
         raise SetupError(
             f"No token for {url}. Start `afterdraw serve` here, name its folder with --data, "

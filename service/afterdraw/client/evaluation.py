@@ -57,7 +57,10 @@ def evaluate(calls: "Calls", policy: Policy, after: str | None) -> "Call[Evaluat
                 chance = row["probability"] / (row["ladder"] or {}).get("probability", 1)
                 rows.append((chance, *_ratios(row, policy), row["selected"], row["score"]))
     if not rows:
-        raise CannotEvaluate("The stream has no sample that is drawn and, if selected, rated.")
+        raise CannotEvaluate(
+            "There is no sample before the first decision that waits for its draw or a rater. "
+            "Post samples, and rate the backlog."
+        )
     chance, ratio, largest, selected, score = np.array(rows, float).T
     bounds = policy_value(Logged(chance, ratio, largest, selected > 0, score))
     return Evaluation(*bounds, len(rows), int(np.isfinite(score + ratio).sum()))

@@ -97,6 +97,7 @@ def run_show(url: str, owner_token: str, truth: Truth, decisions: int | None) ->
                         console.print(f"[bold red]Alarm ({alarm['kind']}):[/] {alarm['summary']}")
                         alarms_told = alarm["id"]
             if finished:
+                console.print("That was the last. Without --decisions it runs on, and relearns.")
                 return
             if made == _WATCH_FROM:
                 owner.call("PATCH", "", {"alarms": {"tolerance": 0.2, "proxy_gap": 0.15}})

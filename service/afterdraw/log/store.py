@@ -67,8 +67,8 @@ class Store:
                     self.known_streams[name] = self.stream_from(row)
         if name not in self.known_streams:
             raise NotFound(
-                f"There is no stream {quoted(name)}. The owner makes one with "
-                "`afterdraw stream create` or POST /v1/streams.",
+                f"There is no stream {quoted(name)}. The owner sees them with "
+                "`afterdraw stream list`, and makes one with `afterdraw stream create`.",
                 field="stream",
             )
         return self.known_streams[name]

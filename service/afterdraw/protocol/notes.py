@@ -69,7 +69,7 @@ class Verifier:
             if match[1] == self.name and signature[:4] == self.key_id:
                 signatures.append(signature[4:])
         if not signatures:
-            raise ProtocolError("the note is not signed by this key")
+            raise ProtocolError("the note is not signed by this key, which may be another stream's")
         try:
             for signature in signatures:
                 Ed25519PublicKey.from_public_bytes(self.public_key).verify(signature, text.encode())

@@ -26,12 +26,12 @@ OLDEST_TASK = (
 
 class Status(Shape):
     decisions: int = Field(description="Decisions committed.")
-    undrawn: int = Field(description="Those that no draw covers yet.")
-    selected: int = Field(description="Those that a draw selected for review.")
+    undrawn: int = Field(description="Decisions that no draw covers yet.")
+    selected: int = Field(description="Decisions that a draw selected for review.")
     labelled: int = Field(description="Selected decisions that have a label.")
-    pending: int = Field(description="Selected decisions that wait for one.")
+    pending: int = Field(description="Selected decisions that wait for a rater.")
     abandoned: int = Field(
-        description="Those that the owner gave up on, or whose label was retracted."
+        description="Tasks that the owner gave up on, or whose label was retracted."
     )
 
 

@@ -1,5 +1,10 @@
 """Semi-supervised reinforcement learning. It needs the extra `rl`."""
 
+from importlib.util import find_spec
+
+if not (find_spec("gymnasium") and find_spec("PIL")):
+    raise ImportError("afterdraw.rl needs the extra `rl`. In a clone: pip install '.[rl]'")
+
 from afterdraw.rl.agents import Agent, Planner
 from afterdraw.rl.askers import Asker, OnChange, OnDoubt, either
 from afterdraw.rl.cem import CEM

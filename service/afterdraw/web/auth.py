@@ -43,7 +43,7 @@ async def _from_bearer(site: Site, header: str) -> Token:
         if token := await run_in_threadpool(_look_up, site, secret, "bearer"):
             return token
     raise Unauthenticated(
-        "This token is unknown or revoked. Send `Authorization: Bearer TOKEN` with a current one."
+        "This token is unknown or revoked, or is another server's. Send a current bearer token."
     )
 
 
