@@ -37,13 +37,19 @@ def many_streams(subject):
             for line in subject.fetch("GET", "/metrics").splitlines()
         ):
             time.sleep(0.05)
-        yield "Single POSTs spread over 1,000 streams (decisions/s)", result.per_second
+        yield (
+            f"POSTs over 1,000 streams, {'paced' if pace else 'flat out'} (decisions/s)",
+            result.per_second,
+        )
         yield "… 99th percentile (ms)", result.p99_ms
         yield "… until all were drawn (ms)", 1e3 * (time.perf_counter() - began)
     time.sleep(10)
     before = cpu_seconds(subject.server.process.pid)
     time.sleep(5)
-    yield "Idle: share of a core (%)", 20 * (cpu_seconds(subject.server.process.pid) - before)
+    yield (
+        "Ten seconds later, catching up: share of a core (%)",
+        20 * (cpu_seconds(subject.server.process.pid) - before),
+    )
     for path in ("/", "/v1/streams", "/metrics", "/streams/s1"):
         yield f"`GET {path}`: median (ms)", timed(partial(subject.fetch, "GET", path), 9).p50_ms
     yield "Peak memory (MB)", subject.memory_mb("VmHWM")

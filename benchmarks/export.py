@@ -18,6 +18,7 @@ from benchmarks.service import Subject, resident_mb
 from tests.support.processes import OWNER_TOKEN, ServerProcess, clean_environment
 
 STEP = 10_000
+FIRST = 3  # after the policy, the rubric and the options
 ANSWERS = b'{"good":true}'
 
 
@@ -26,7 +27,7 @@ def label_everything(data, count):
     with open_service(Settings(data=data)) as service:
         store, stream = service.store, service.store.stream("bench")
         salt, digest = seal_content(ANSWERS)
-        for first in range(2, count + 2, STEP):
+        for first in range(FIRST, count + FIRST, STEP):
             with store.transaction() as transaction:
                 log = transaction.log(stream, OVERSIGHT)
                 places = list(enumerate(range(first, first + STEP), log.size))
@@ -40,7 +41,7 @@ def label_everything(data, count):
                         for (i, _), e in zip(places, encoded, strict=True)
                     ]
                 )
-                rows = [(stream.id, i, d, "", 0, 0, 1.0, 1.0, 1, d - 2) for i, d in places]
+                rows = [(stream.id, i, d, "", 0, 0, 1.0, 1.0, 1, d - FIRST) for i, d in places]
                 store.database.insert_rows(transaction.connection, tables.labels, rows)
                 # The sums are not measured here, so they are told to pass these by.
                 transaction.connection.execute(tables.folds.update().values(position=log.size))

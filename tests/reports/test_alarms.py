@@ -2,9 +2,10 @@
 
 import pytest
 
+from afterdraw.reports import monitor
 from afterdraw.reports.monitor import Monitor
 from tests.support.api import problem
-from tests.support.live import at_once, eventually
+from tests.support.live import at_once, eventually, make_stream
 
 HOUR = 3600
 
@@ -102,3 +103,18 @@ def test_an_old_backlog_and_a_silent_learner(stream, raised, clock):
         clock.advance(100 * HOUR)
         assert raised() == []
         traffic(stream, 1, 0)
+
+
+def test_many_busy_streams_take_turns_and_none_is_passed_over(service, monkeypatch):
+    looked = []
+    monkeypatch.setattr(
+        monitor, "look_for_change", lambda _, stream, *rest: looked.append(stream.name)
+    )
+    names, watching = (
+        {make_stream(service, f"s{n}").name for n in range(20)},
+        monitor.Monitor(service.store),
+    )
+    watching.look()
+    assert len(set(looked)) == 16
+    watching.look()
+    assert set(looked) == names

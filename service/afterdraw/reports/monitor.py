@@ -26,22 +26,30 @@ _STREAMS = (
 )
 
 
+_CHANGED_AT_ONCE = 16  # streams in one look, so that a thousand busy ones leave time for draws
+
+
 class Monitor:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._seen: dict[str, tuple[int, bytes]] = {}  # saves looking twice at the same log
+        self._last = ""  # streams take turns, in the order of their names
 
     def look(self) -> None:
         with self._store.database.read() as connection:
             rows = connection.execute(_STREAMS).all()
+        changed = [row for row in rows if self._seen.get(row.name) != (row.size, row.alarms)]
+        changed.sort(key=lambda row: (row.name <= self._last, row.name))
+        for row in changed[:_CHANGED_AT_ONCE]:
+            self._last = row.name
+            stream, settings = self._store.stream(row.name), alarms.load_settings(row.alarms)
+            # Each look takes a snapshot, which first brings the sums up to date.
+            quality = look_for_change(self._store, stream, "quality", settings.tolerance)
+            proxy = look_for_change(self._store, stream, "proxy", settings.proxy_gap)
+            if quality and proxy:
+                self._seen[row.name] = (row.size, row.alarms)
         for row in rows:
             stream, settings = self._store.stream(row.name), alarms.load_settings(row.alarms)
-            if self._seen.get(row.name) != (row.size, row.alarms):
-                # Each look takes a snapshot, which first brings the sums up to date.
-                quality = look_for_change(self._store, stream, "quality", settings.tolerance)
-                proxy = look_for_change(self._store, stream, "proxy", settings.proxy_gap)
-                if quality and proxy:
-                    self._seen[row.name] = (row.size, row.alarms)
             self._overdue(stream, "backlog", row.oldest_task, settings.backlog_hours)
             self._overdue(stream, "silence", row.last_decision, settings.silence_hours)
 
