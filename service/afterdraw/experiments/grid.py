@@ -1,5 +1,6 @@
 """The square room that the small experiments share, and how an agent in it is judged."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -32,7 +33,7 @@ def _moved(cell: int, down: int, right: int) -> int:
 _NEXT = [[_moved(cell, *move) for move in MOVES] for cell in range(CELLS)]
 
 
-class Grid(gymnasium.Env[Any, Any]):
+class Grid(gymnasium.Env[Any, Any], ABC):
     """Actions 0 to 3 move, unless a wall is in the way. Any further action stays in place.
 
     An observation is one number that holds the agent's `cell` and a `sign`, which is whatever else
@@ -52,9 +53,9 @@ class Grid(gymnasium.Env[Any, Any]):
     def begin(self) -> None:
         self.sign = 0
 
+    @abstractmethod
     def pay(self, action: int) -> float:
         """The true reward, once the agent has moved."""
-        raise NotImplementedError
 
     def over(self) -> bool:
         return False

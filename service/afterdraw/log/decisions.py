@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select
+from sqlalchemy import Connection, Row, Table, bindparam, func, insert, select
 
 from afterdraw.db.tables import decision_log, models, offers
 from afterdraw.log.intake import Batch, NewDecision, located, same_decision
@@ -18,10 +18,13 @@ from afterdraw.protocol import entries
 Thresholds = Callable[[OpenLog, Sequence[NewDecision]], Sequence[int]]
 """Gives each new decision its threshold, under the policy at the head of the log."""
 
-_BY_ID = select(decision_log).where(
-    decision_log.c.stream_id == bindparam("stream"),
-    decision_log.c.id_hash.in_(bindparam("hashes", expanding=True)),
-)
+_BY_ID = {
+    table: select(table).where(
+        table.c.stream_id == bindparam("stream"),
+        table.c.id_hash.in_(bindparam("hashes", expanding=True)),
+    )
+    for table in (decision_log, offers)
+}
 _MODEL_NUMBERS = select(models.c.name, models.c.number).where(
     models.c.stream_id == bindparam("stream"), models.c.name.in_(bindparam("names", expanding=True))
 )
@@ -80,11 +83,18 @@ def stored_decisions(
 ) -> dict[bytes, Row[Any]]:
     connection, database = transaction.connection, transaction.store.database
     repeats = database.present(connection, decision_log.c.id_hash, stream.id, keys) if keys else []
+    return rows_by_id(connection, decision_log, stream, repeats)
+
+
+def rows_by_id(
+    connection: Connection, table: Table, stream: Stream, keys: Sequence[bytes]
+) -> dict[bytes, Row[Any]]:
+    """Of decisions or of offers, by the hashes of their ids."""
     return {
         row.id_hash: row
-        for start in range(0, len(repeats), _LOOKUPS_AT_ONCE)
+        for start in range(0, len(keys), _LOOKUPS_AT_ONCE)
         for row in connection.execute(
-            _BY_ID, {"stream": stream.id, "hashes": repeats[start : start + _LOOKUPS_AT_ONCE]}
+            _BY_ID[table], {"stream": stream.id, "hashes": keys[start : start + _LOOKUPS_AT_ONCE]}
         )
     }
 
@@ -151,7 +161,7 @@ def find_decision(
     connection: Connection, stream: Stream, decision_id: str, *, even_erased: bool = False
 ) -> Row[Any]:
     wanted = {"stream": stream.id, "hashes": stream.hash_ids([decision_id])}
-    row = connection.execute(_BY_ID, wanted).first()
+    row = connection.execute(_BY_ID[decision_log], wanted).first()
     if row is None:
         raise NotFound(f"This stream has no decision {quoted(decision_id)}.", field="decision_id")
     if row.content is None and not even_erased:

@@ -12,7 +12,7 @@ from afterdraw import jsontext
 from afterdraw.clock import SECOND
 from afterdraw.db.tables import offers
 from afterdraw.log import intake
-from afterdraw.log.decisions import id_taken, stored_decisions
+from afterdraw.log.decisions import id_taken, rows_by_id, stored_decisions
 from afterdraw.log.logs import DECISIONS, OpenLog, seal_content
 from afterdraw.log.store import Transaction
 from afterdraw.log.stream import Stream
@@ -26,12 +26,7 @@ MAX_OPEN_STRINGS = 1000
 STRING_SECONDS = 600
 _SAMPLE_SECONDS = 2  # by then its own request has made the choice, unless the server died
 _FIELDS = ("input", "weights", "model", "metadata")
-_AT_ONCE = 500
 
-_BY_ID = select(offers).where(
-    offers.c.stream_id == bindparam("stream"),
-    offers.c.id_hash.in_(bindparam("hashes", expanding=True)),
-)
 _OPEN_STRINGS = select(func.count()).where(
     offers.c.stream_id == bindparam("stream"), offers.c.is_string
 )
@@ -68,13 +63,7 @@ def read_offer(body: bytes, limits: Settings, *, is_string: bool) -> Offer:
 
 
 def open_offers(log: OpenLog, keys: Sequence[bytes]) -> dict[bytes, Row[Any]]:
-    return {
-        row.id_hash: row
-        for start in range(0, len(keys) if log.head["offers"] else 0, _AT_ONCE)
-        for row in log.connection.execute(
-            _BY_ID, {"stream": log.stream.id, "hashes": keys[start : start + _AT_ONCE]}
-        )
-    }
+    return rows_by_id(log.connection, offers, log.stream, keys) if log.head["offers"] else {}
 
 
 def _same(earlier: bytes, later: bytes) -> bool:
