@@ -1,10 +1,27 @@
 """Work that follows the logs on a thread of its own."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from afterdraw import journal
 from afterdraw.problems import Unavailable
+
+Item = TypeVar("Item")
+
+
+def each_of(items: Iterable[Item], job: Callable[[Item], object]) -> None:
+    """So that a fault in one stream does not stop the work on the rest. An outage stops all."""
+    faults = []
+    for item in items:
+        try:
+            job(item)
+        except Unavailable:
+            raise
+        except Exception as fault:
+            faults.append(fault)
+    if faults:
+        raise faults[0]
 
 
 class Worker:

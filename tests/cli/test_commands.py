@@ -30,7 +30,8 @@ def test_everyday_work_needs_no_settings_beside_the_server(afterdraw, server, tm
     assert json.loads(afterdraw("status --json"))["s"]["decisions"] == 1
     assert afterdraw("status s").splitlines()[1].split()[:2] == ["s", "1"]
     assert afterdraw("token list").split()[-4:] == ["1", "[bold]bot", "learner", "s"]
-    afterdraw("token revoke 1")
+    assert "[bold]bot" in afterdraw("token revoke 1")
+    assert "revoked already" in afterdraw("token revoke 1")
     assert httpx.post(**request).status_code == 401
     assert "Start reviewing" in httpx.get(afterdraw("invite rater --stream s").strip()).text
 

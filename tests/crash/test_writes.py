@@ -1,21 +1,30 @@
 """Every write of every route is failed in turn, lost and then saved, and the request sent again."""
 
+import json
 import re
 import threading
 from contextlib import contextmanager
 
+import httpx
 import pytest
 
+from afterdraw.access.signin import csrf_token
 from afterdraw.admin.retention import expire
+from afterdraw.audit.verify import verify
+from afterdraw.log.export import export_logs
 from afterdraw.problems import Unavailable
 from afterdraw.reports.fold import catch_up
 from afterdraw.reports.monitor import Monitor
 from afterdraw.review.requests import queue_requests, request_review
+from afterdraw.sampling.beacons import BeaconDrawer
 from afterdraw.sampling.draws import draw_all, local_randomness
 from tests.support.api import Api, Client, StreamApi
 from tests.support.auditing import verified
+from tests.support.beacon import CHAIN, relay
+from tests.support.endpoint import endpoint
 from tests.support.faults import WAYS
 from tests.support.live import eventually, live_server, make_stream, step
+from tests.support.replay import replay
 from tests.web.test_routes import ROLES, S
 
 
@@ -23,15 +32,15 @@ class Faults:
     """Fails one write of a request: its first, on the next try its second, and so on."""
 
     def __init__(self, database, way, ours):
-        self._write, self._way, self._ours, self._left = database.write, way, ours, None
+        self._write, self._way, self._ours, self.left = database.write, way, ours, None
         database.write = self.write
         self.failed = 0
 
     @contextmanager
     def write(self):
         fails = False
-        if self._left is not None and self._ours():
-            fails, self._left = self._left == 0, self._left - 1
+        if self.left is not None and self._ours():
+            fails, self.left = self.left == 0, self.left - 1
         self.failed += fails
         with self._write() as connection:
             yield connection
@@ -42,20 +51,24 @@ class Faults:
 
     def retrying(self, attempt):
         for number in range(20):
-            self._left, before = number, self.failed
+            self.left, before = number, self.failed
             try:
                 result = attempt()
             except Unavailable:
                 result = None
-            self._left = None
+            self.left = None
             if self.failed == before:
                 return result
             assert result is None or result.status_code == 503
         raise AssertionError("it never got through")
 
 
+def thread_name():
+    return threading.current_thread().name
+
+
 def in_a_request():
-    return bool(re.match("AnyIO|afterdraw sequencer", threading.current_thread().name))
+    return bool(re.match("AnyIO|afterdraw sequencer", thread_name()))
 
 
 @pytest.mark.parametrize("way", WAYS)
@@ -146,3 +159,57 @@ def test_each_background_jobs_writes(service, clock, way):
         report = verified(served)
         alarms = [alarm["kind"] for alarm in served.owner.ok("GET", "/alarms")["alarms"]]
     assert (report.draws, report.erasures, alarms) == (1, 1, ["silence"])
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_signing_in_and_out(stream, service, way):
+    faults, link = Faults(service.store.database, way, in_a_request), stream.invite()
+    with httpx.Client(base_url=stream.api.url, verify=False) as browser:
+        reply = faults.retrying(lambda: browser.post(link))
+        if way == "saved":  # a link works once, even if the reply to that once is lost
+            assert (reply.status_code, "for a new one" in reply.text) == (404, True)
+            browser.post(stream.invite())
+        (session,) = browser.cookies.values()
+        signed_in, headers = dict(browser.cookies), {"X-CSRF-Token": csrf_token(session)}
+        assert browser.get("/streams/s/review").status_code == 200
+        faults.retrying(lambda: browser.post("/signout", headers=headers))
+        browser.cookies = signed_in
+        assert (browser.get("/streams/s/review").status_code, faults.failed) == (401, 2)
+
+
+@pytest.mark.parametrize("write", [0, 1], ids=["the claim", "the result"])
+@pytest.mark.parametrize("way", WAYS)
+def test_a_webhooks_writes(stream, service, clock, cleanup, way, write):
+    hook = cleanup.enter_context(endpoint())
+    stream.owner.ok("POST", "/webhooks", {"url": hook.url, "events": ["labels"]})
+    stream.record("first")
+    faults = Faults(service.store.database, way, lambda: "webhooks" in thread_name())
+    faults.left = write
+    stream.rate()
+    eventually(lambda: faults.failed)
+    stream.record("second")
+    stream.rate()
+
+    def delivered():
+        clock.advance(1)  # until the claim runs out
+        return not stream.owner.ok("GET", "/webhooks")["webhooks"][0]["lag"]
+
+    eventually(delivered)
+    messages = dict.fromkeys((headers["webhook-id"], body) for headers, body in hook.received)
+    labels = [label for _, body in messages for label in json.loads(body)["data"]["labels"]]
+    assert [label["input"] for label in labels] == ["first", "second"]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_the_beacons_writes(service, clock, cleanup, way):
+    beacon, stream = cleanup.enter_context(relay()), make_stream(service, randomness="drand")
+    step(service, stream, [{}] * 3)
+    drawer = BeaconDrawer(service.store, CHAIN, beacon.url, margin_seconds=30)
+    faults = Faults(service.store.database, way, lambda: True)
+    faults.retrying(drawer.look)  # commits to a round
+    clock.advance(60)
+    faults.retrying(drawer.look)  # draws from it
+    assert faults.failed >= 2
+    lines = b"".join(export_logs(service.store, stream, False)).splitlines(keepends=True)
+    assert verify(lines, stream.signer.verifier, (), CHAIN).draws == 1
+    assert len(replay(service.store, "s")) == 3

@@ -9,7 +9,7 @@ from afterdraw.log.reading import read_entries
 from afterdraw.problems import Conflict, Unavailable
 from afterdraw.protocol import entries
 from afterdraw.protocol.entries import MAX_MODELS
-from afterdraw.sampling.draws import draw, local_randomness
+from afterdraw.sampling.draws import draw_all, local_randomness
 from tests.support.faults import WAYS, fail_next_write
 from tests.support.live import batch_of, in_a_loop, make_stream, step, submit
 from tests.support.replay import replay, tree_root
@@ -21,7 +21,7 @@ def stream(service):
 
 
 def audit(service, stream):
-    draw(service.store, stream, local_randomness)
+    draw_all(service.store, local_randomness)
     return replay(service.store, stream.name)
 
 

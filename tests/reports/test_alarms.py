@@ -3,9 +3,10 @@
 import pytest
 
 from afterdraw.reports import monitor
+from afterdraw.reports.alarms import open_counts
 from afterdraw.reports.monitor import Monitor
 from tests.support.api import problem
-from tests.support.live import at_once, eventually, make_stream
+from tests.support.live import at_once, eventually, make_stream, step
 
 HOUR = 3600
 
@@ -118,3 +119,16 @@ def test_many_busy_streams_take_turns_and_none_is_passed_over(service, monkeypat
     assert len(set(looked)) == 16
     watching.look()
     assert set(looked) == names
+
+
+def test_a_fault_in_one_stream_does_not_silence_anothers_alarms(service, clock, monkeypatch):
+    def look_for_change(store, stream, *rest):
+        return 1 / (stream.name != "a")
+
+    monkeypatch.setattr(monitor, "look_for_change", look_for_change)
+    for name in "ab":
+        step(service, make_stream(service, name), [{}])
+    clock.advance(2 * 86_400)
+    with pytest.raises(ZeroDivisionError):
+        monitor.Monitor(service.store).look()
+    assert open_counts(service.store)["b"] == 1

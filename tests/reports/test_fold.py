@@ -16,7 +16,7 @@ from afterdraw.reports import fold
 from afterdraw.reports.estimates import estimate
 from afterdraw.reports.snapshot import snapshot
 from afterdraw.review import answering, queue
-from afterdraw.sampling.draws import draw, local_randomness
+from afterdraw.sampling.draws import draw_all, local_randomness
 from tests.support.api import Api
 from tests.support.faults import WAYS, fail_next_write
 from tests.support.live import at_once, make_stream, step
@@ -74,7 +74,7 @@ def test_any_window_and_model_equals_the_estimate_worked_out_from_the_logs(servi
         ]
         step(service, stream, batch)
         if turn < 23:  # the last batch stays undrawn
-            draw(store, stream, local_randomness)
+            draw_all(store, local_randomness)
         rate_tasks(store, stream, chance.randrange(25), chance)
         if chance.random() < 0.6:
             fold.catch_up(store, stream)
@@ -94,7 +94,7 @@ def test_any_window_and_model_equals_the_estimate_worked_out_from_the_logs(servi
 def test_a_fold_that_fails_or_races_counts_each_entry_once(service, way):
     store, stream = service.store, make_stream(service, rate=0.5, rubric=NUMBER)
     step(service, stream, [{}] * 100)
-    draw(store, stream, local_randomness)
+    draw_all(store, local_randomness)
     fail_next_write(store.database, way)
     with pytest.raises(Unavailable):
         fold.catch_up(store, stream)
@@ -128,7 +128,7 @@ def test_sums_kept_across_kills_equal_sums_rebuilt_from_the_logs(process, settin
 def test_invented_model_names_cannot_grow_the_sums(service):
     store, stream = service.store, make_stream(service, rate=0.001)
     step(service, stream, [{"model": f"invented {i}"} for i in range(3000)])
-    draw(store, stream, local_randomness)
+    draw_all(store, local_randomness)
     with snapshot(store, stream) as view:
         slices = view.connection.scalar(select(func.count(tables.sums.c.slice.distinct())))
         assert slices == MAX_MODELS + 2
@@ -141,7 +141,7 @@ def test_invented_model_names_cannot_grow_the_sums(service):
 def test_promise_7_undrawn_decisions_are_the_worst_case(service):
     store, stream = service.store, make_stream(service, rate=1, rubric=NUMBER)
     step(service, stream, [{}])
-    draw(store, stream, local_randomness)
+    draw_all(store, local_randomness)
     task = queue.lease_next(store, stream, OWNER.id)
     answering.submit(store, stream, OWNER.id, task.id, {"n": 1})
     step(service, stream, [{}] * 3)

@@ -1,4 +1,5 @@
 import math
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -10,12 +11,13 @@ from afterdraw.admin.service import open_service
 from afterdraw.admin.streams import StreamChange, change_stream
 from afterdraw.db import tables
 from afterdraw.log.intake import Batch, NewDecision
+from afterdraw.log.logs import OVERSIGHT
 from afterdraw.problems import Unavailable
 from afterdraw.reports.status import status
-from afterdraw.sampling.draws import draw, draw_all, local_randomness
+from afterdraw.sampling.draws import draw_all, local_randomness
 from afterdraw.sampling.policy import record_batches, thresholds
 from tests.support.faults import WAYS, fail_next_write
-from tests.support.live import at_once, make_stream, step
+from tests.support.live import at_once, eventually, make_stream, step
 from tests.support.replay import replay
 
 
@@ -70,8 +72,8 @@ def test_promise_3_a_failed_draw_leaves_exactly_one(service, way):
     step(service, stream, [{}] * 50)
     fail_next_write(service.store.database, way)
     with pytest.raises(Unavailable):
-        draw(service.store, stream, local_randomness)
-    draw(service.store, stream, local_randomness)
+        draw_all(service.store, local_randomness)
+    draw_all(service.store, local_randomness)
     assert len(replay(service.store, "s")) == 50
 
 
@@ -79,7 +81,7 @@ def test_promise_3_draws_that_race_leave_exactly_one(service):
     stream = make_stream(service, rate=0.5)
     for _ in range(10):
         step(service, stream, [{}] * 20)
-        at_once(partial(draw, service.store, stream), [local_randomness] * 6)
+        at_once(partial(draw_all, service.store), [local_randomness] * 6)
     assert len(replay(service.store, "s")) == 200
 
 
@@ -88,7 +90,7 @@ def test_a_new_rate_holds_only_for_later_decisions(service):
     step(service, stream, [{}] * 3)
     change_stream(service.store, stream, StreamChange(rate=1e-8))
     step(service, stream, [{}] * 3)
-    draw(service.store, stream, lambda: bytes(32))
+    draw_all(service.store, lambda: bytes(32))
     assert selected_in(service.store).tolist() == [2, 3, 4]
 
 
@@ -110,7 +112,7 @@ def test_a_million_decisions_are_selected_at_the_rate_whatever_their_content_or_
     for i, row in enumerate(kinds.tolist()):
         batch = [NewDecision(f"{i}/{j}", *contents[kind], j) for j, kind in enumerate(row)]
         step(service, stream, Batch(batch, "line"))
-        draw(service.store, stream, local_randomness)
+        draw_all(service.store, local_randomness)
     selected = np.zeros(draws * size, bool)
     selected[selected_in(service.store) - 2] = True
     selected = selected.reshape(draws, size)
@@ -128,3 +130,26 @@ def test_a_million_decisions_are_selected_at_the_rate_whatever_their_content_or_
     assert [fits(group.sum(), group.size, rate) for group in groups] == [True] * len(groups)
     for pairs in (selected[:, ::2] & selected[:, 1::2], selected[::2] & selected[1::2]):
         assert fits(pairs.sum(), pairs.size, math.pow(rate, 2))
+
+
+def test_streams_that_share_a_commit_each_get_their_own_seed(service):
+    names, seeds = [f"s{n}" for n in range(105)], []
+    for name in names:
+        step(service, make_stream(service, name, rate=0.5), [{}] * 3)
+    draw_all(service.store, lambda: seeds.append(local_randomness()) or seeds[-1])
+    assert [len(replay(service.store, name)) for name in names] == [3] * len(seeds)
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_locked_log_is_drawn_later_and_holds_up_no_other(service):
+    store, (locked, free) = service.store, (make_stream(service, name) for name in "ab")
+    for stream in (locked, free):
+        step(service, stream, [{}])
+    with ThreadPoolExecutor(1) as pool:
+        with store.transaction() as transaction:
+            transaction.log(locked, OVERSIGHT)
+            drawing = pool.submit(draw_all, store, local_randomness)
+            eventually(lambda: drawing.done() or not status(store, free).undrawn)
+            assert [status(store, each).undrawn for each in (locked, free)] == [1, 0]
+        drawing.result()
+    assert len(replay(store, "a")) == 1

@@ -1,8 +1,11 @@
 """Erasing content once it is older than its stream keeps it."""
 
-from sqlalchemy import or_, select, update
+from functools import partial
+
+from sqlalchemy import RowMapping, or_, select, update
 
 from afterdraw.access.tokens import OWNER
+from afterdraw.background import each_of
 from afterdraw.clock import DAY
 from afterdraw.db.tables import streams
 from afterdraw.log.store import Store
@@ -22,20 +25,25 @@ def expire(store: Store) -> None:
     limited = or_(streams.c.keep_days.is_not(None), streams.c.keep_unselected_days.is_not(None))
     with store.database.read() as connection:
         rows = connection.execute(select(streams).where(limited)).mappings().all()
-    for row in rows:
-        stream = store.stream(row["name"])
-        for scope, (days, progress) in _RULES.items():
-            if row[days] is None:
-                continue
-            with snapshot(store, stream) as view:
-                done = min(row[progress], view.drawn_size)
-                end = view.index_at(store.clock() - round(row[days] * DAY), done, view.drawn_size)
-            for start in range(done, end, _AT_ONCE):
-                stop = min(start + _AT_ONCE, end)
-                with store.transaction() as transaction:
-                    erase_range(transaction, stream, start, stop, scope, OWNER.id)
-                    transaction.connection.execute(
-                        update(streams).filter_by(id=stream.id).values({progress: stop})
-                    )
-    if rows:  # each time, in case the last scrub failed or a crash came before it
-        store.database.scrub()
+    try:
+        each_of(rows, partial(_expire_stream, store))
+    finally:
+        if rows:  # each time, in case the last scrub failed or a crash came before it
+            store.database.scrub()
+
+
+def _expire_stream(store: Store, row: RowMapping) -> None:
+    stream = store.stream(row["name"])
+    for scope, (days, progress) in _RULES.items():
+        if row[days] is None:
+            continue
+        with snapshot(store, stream) as view:
+            done = min(row[progress], view.drawn_size)
+            end = view.index_at(store.clock() - round(row[days] * DAY), done, view.drawn_size)
+        for start in range(done, end, _AT_ONCE):
+            stop = min(start + _AT_ONCE, end)
+            with store.transaction() as transaction:
+                erase_range(transaction, stream, start, stop, scope, OWNER.id)
+                transaction.connection.execute(
+                    update(streams).filter_by(id=stream.id).values({progress: stop})
+                )

@@ -214,6 +214,14 @@ def describe_stream(store: Store, stream: Stream) -> StreamInfo:
         return _describe(connection, stream, head, store.clock())
 
 
+def describe_streams(store: Store, token: Token) -> list[StreamInfo]:
+    """Those that the token is for."""
+    wanted, now = list(map(store.stream, stream_names(store, token))), store.clock()
+    with store.database.read() as connection:
+        heads = {row.stream_id: row for row in connection.execute(select(DECISIONS.heads))}
+        return [_describe(connection, each, heads[each.id]._asdict(), now) for each in wanted]
+
+
 def stream_names(store: Store, token: Token) -> list[str]:
     with store.database.read() as connection:
         return sorted(filter(token.covers, connection.scalars(select(streams.c.name))))
@@ -242,6 +250,6 @@ def _describe(
         **{name: getattr(reviewing, name) for name in (*_COLUMNS, "next_stream")},
         **reference_at(connection, stream, head["reference"])._asdict(),
         upper_rung=head["upper_rung"],
-        alarms=alarms.settings_of(connection, stream),
+        alarms=alarms.load_settings(reviewing.alarms),
         verifier_key=str(stream.signer.verifier),
     )

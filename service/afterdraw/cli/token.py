@@ -9,6 +9,7 @@ from afterdraw import folder
 from afterdraw.access.roles import Role
 from afterdraw.cli.output import AsJson, print_json, print_table
 from afterdraw.cli.remote import Data, connect
+from afterdraw.problems import quoted
 
 app = typer.Typer(help="Make, list and revoke tokens.", no_args_is_help=True)
 
@@ -51,5 +52,10 @@ def revoke(
     data: Data = folder.DEFAULT,
 ) -> None:
     """Revoke a token at once. For a person, this ends their sessions."""
-    connect(data).call("DELETE", f"/v1/tokens/{token_id}")
-    print(f"Revoked token {token_id}.")
+    remote = connect(data)
+    names = {token["id"]: token["name"] for token in remote.call("GET", "/v1/tokens")["tokens"]}
+    remote.call("DELETE", f"/v1/tokens/{token_id}")
+    if token_id in names:
+        print(f"Revoked token {token_id}, {quoted(names[token_id])}.")
+    else:
+        print(f"Token {token_id} was revoked already.")

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from afterdraw import jsontext
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, LogKind
-from afterdraw.log.reading import entry_pages
+from afterdraw.log.reading import PAGE, read_entries
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import LOG_FILE_FORMAT, entries
@@ -23,7 +23,9 @@ def _lines(
     start = b'{"log":"%b","index":%%d,"entry":"%%b"%%b}\n' % kind.name.encode()
     rows = kind.rows.c
     query = select(rows.salt, rows.content).filter_by(stream_id=stream.id).order_by(rows.idx)
-    for first, page in entry_pages(store.database, stream, kind, 0, size):
+    for first in range(0, size, PAGE):
+        with store.database.read() as connection:
+            page = read_entries(connection, stream, kind, first, min(first + PAGE, size))
         for index, entry in enumerate(page, first):
             more = b""
             if content:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, insert, select, update
+from sqlalchemy import Connection, Row, Table, bindparam, insert, select, update
 
 from afterdraw.db import tables
 from afterdraw.db.database import Database, Values
@@ -25,6 +25,9 @@ class LogKind:
         of_stream = heads.c.stream_id == bindparam("stream")
         self.read_head = select(heads).where(of_stream)
         self.lock_head = self.read_head.with_for_update()
+        several = select(heads).where(heads.c.stream_id.in_(bindparam("streams", expanding=True)))
+        self.lock_heads = several.order_by(heads.c.stream_id).with_for_update()
+        self.lock_free_heads = several.with_for_update(skip_locked=True)
         self.update_head = update(heads).where(of_stream)
         self.read_entries = (
             select(rows.c.entry)
@@ -56,11 +59,16 @@ class OpenLog:
     """A log that one transaction has locked. All it knows comes from the locked row."""
 
     def __init__(
-        self, database: Database, connection: Connection, stream: Stream, kind: LogKind, now: int
+        self,
+        database: Database,
+        connection: Connection,
+        stream: Stream,
+        kind: LogKind,
+        head: Row[Any],
+        now: int,
     ) -> None:
         self._database, self.connection = database, connection
         self.stream, self.kind = stream, kind
-        head = connection.execute(kind.lock_head, {"stream": stream.id}).one()
         self.head: dict[str, Any] = head._asdict()
         """The head row. Changes to it are saved along with the entries."""
         self.time: int = max(now, head.time)
@@ -99,8 +107,8 @@ class OpenLog:
         self._database.insert_rows(self.connection, tables.subtrees, subtrees)
         self.grew = True
 
-    def sign(self) -> None:
-        """The new checkpoint must not leave the server before the transaction has committed."""
+    def sign(self) -> dict[str, Any]:
+        """Gives `update_head` its values. The checkpoint must not leave before their commit."""
         checkpoint = Checkpoint(self.size, self._edge.root())
         self.head.update(
             size=self.size,
@@ -110,4 +118,4 @@ class OpenLog:
         )
         values = dict(self.head)
         values["stream"] = values.pop("stream_id")
-        self.connection.execute(self.kind.update_head, values)
+        return values

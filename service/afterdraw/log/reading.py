@@ -1,17 +1,47 @@
 """Reading a log by index. Entries never change, so no read needs a long transaction."""
 
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection
+from sqlalchemy import (
+    BigInteger,
+    Connection,
+    LargeBinary,
+    Select,
+    bindparam,
+    case,
+    cast,
+    func,
+    select,
+)
 
-from afterdraw.db.database import Database
 from afterdraw.log.logs import DECISIONS, LogKind
 from afterdraw.log.stream import Stream
-from afterdraw.protocol.entries import decode_decisions
+from afterdraw.protocol.entries import TIME_AT, decode_decisions
 
-_PAGE = 50_000
+PAGE = 50_000
+"""Entries to read at once."""
+
+
+def _bisection() -> Select[Any]:
+    """In the database, since a statement for each step would cost ten times as much."""
+    start, end = (cast(bindparam(name), BigInteger) for name in ("start", "end"))
+    steps = select(start.label("low"), end.label("high")).cte(recursive=True)
+    (low, high), log = steps.c, DECISIONS.rows.c
+    older = func.substr(log.entry, TIME_AT + 1, 8, type_=LargeBinary) < bindparam("time")
+    step = select(case((older, log.idx + 1), else_=low), case((older, high), else_=log.idx))
+    middle = log.stream_id == bindparam("stream"), log.idx == (low + high) // 2
+    return select(func.max(steps.union_all(step.where(low < high, *middle)).c.low))
+
+
+_FIRST_SINCE = _bisection()
+
+
+def first_since(connection: Connection, stream: Stream, time: int, start: int, end: int) -> int:
+    """The first index in a range of the decision log whose entry is not older than `time`."""
+    wanted = {"stream": stream.id, "time": max(time, 0).to_bytes(8), "start": start, "end": end}
+    return int(connection.execute(_FIRST_SINCE, wanted).scalar_one())
 
 
 def read_entries(
@@ -27,13 +57,3 @@ def read_headers(
     """The indices of the decisions in a range of the decision log, and their headers."""
     positions, headers = decode_decisions(read_entries(connection, stream, DECISIONS, start, end))
     return start + positions, headers
-
-
-def entry_pages(
-    database: Database, stream: Stream, kind: LogKind, start: int, end: int
-) -> Iterator[tuple[int, list[bytes]]]:
-    """Each page's first index, and its entries."""
-    for first in range(start, end, _PAGE):
-        with database.read() as connection:
-            page = read_entries(connection, stream, kind, first, min(first + _PAGE, end))
-        yield first, page

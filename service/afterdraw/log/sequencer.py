@@ -86,10 +86,9 @@ class Sequencer:
         group[0].reply.get_loop().call_soon_threadsafe(_reply, group)
 
     def _take(self) -> list[_Request]:
-        """In the order of the streams' ids, in which every server locks them."""
         group = []
         with self._changed:
-            for stream_id, queue in sorted(self._waiting.items()):
+            for stream_id, queue in list(self._waiting.items()):
                 room = _SHARE_BYTES
                 while queue and room > 0:
                     group.append(queue.popleft())
@@ -119,6 +118,8 @@ class Sequencer:
                     alike[request.stream.id, request.step].append(request)
                 else:
                     request.outcome = Unauthenticated("This token was revoked. Ask for a new one.")
+            if len(alike) > 1:
+                transaction.lock([requests[0].stream for requests in alike.values()], DECISIONS)
             for (_, step), requests in alike.items():
                 log = transaction.log(requests[0].stream, DECISIONS)
                 if log.head["upper_rung"]:

@@ -1,6 +1,6 @@
 """The store: a database, a signing key and a clock, and the transactions that use them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -25,11 +25,21 @@ class Transaction:
 
     def log(self, stream: Stream, kind: LogKind) -> OpenLog:
         """Lock a log until the transaction ends."""
-        key = (stream.id, kind)
-        if key not in self.logs:
-            now = self.store.clock()
-            self.logs[key] = OpenLog(self.store.database, self.connection, stream, kind, now)
-        return self.logs[key]
+        if (stream.id, kind) not in self.logs:
+            head = self.connection.execute(kind.lock_head, {"stream": stream.id}).one()
+            self._open(stream, kind, head)
+        return self.logs[stream.id, kind]
+
+    def lock(self, streams: Iterable[Stream], kind: LogKind, *, wait: bool = True) -> None:
+        """Lock several logs in one statement: in the order of their ids, or those that are free."""
+        by_id = {stream.id: stream for stream in streams if (stream.id, kind) not in self.logs}
+        query = kind.lock_heads if wait else kind.lock_free_heads
+        for head in self.connection.execute(query, {"streams": list(by_id)}).all():
+            self._open(by_id[head.stream_id], kind, head)
+
+    def _open(self, stream: Stream, kind: LogKind, head: Row[Any]) -> None:
+        database, now = self.store.database, self.store.clock()
+        self.logs[stream.id, kind] = OpenLog(database, self.connection, stream, kind, head, now)
 
     def stream(self, name: str) -> Stream:
         """One that is known to exist."""
@@ -51,8 +61,9 @@ class Store:
             transaction = Transaction(self, connection)
             yield transaction
             grown = [log for log in transaction.logs.values() if log.grew]
-            for log in grown:
-                log.sign()
+            for kind in {log.kind for log in grown}:
+                heads = [log.sign() for log in grown if log.kind is kind]
+                connection.execute(kind.update_head, heads)
         for log in grown:
             for listener in self.listeners:
                 listener(log.stream, log.kind)

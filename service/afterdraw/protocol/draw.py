@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import lru_cache
 from hashlib import sha256
 
 import numpy as np
@@ -15,6 +16,7 @@ SEED_SIZE = 32
 _WORDS = 2**64
 
 
+@lru_cache(maxsize=1024)
 def threshold_for(rate: float) -> int:
     """The smallest threshold whose probability is at least `rate`, in exact arithmetic."""
     if not 0 < rate <= 1:

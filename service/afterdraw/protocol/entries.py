@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from afterdraw.protocol import ProtocolError
 
 VERSION = 1
+TIME_AT = 2
+"""Where each entry's time starts. It has eight bytes, which sort as the times do."""
 SALT_SIZE = 16
 NO_PROXY = -1.0
 NO_MODEL = 0

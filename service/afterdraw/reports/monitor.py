@@ -1,9 +1,13 @@
 """The background job that keeps the sums current and raises alarms."""
 
+from collections.abc import Sequence
+from functools import partial
+from operator import call
 from typing import Any
 
 from sqlalchemy import Row, select
 
+from afterdraw.background import each_of
 from afterdraw.clock import HOUR, to_text
 from afterdraw.db.tables import decision_heads, oversight_heads, streams
 from afterdraw.log.store import Store
@@ -37,21 +41,25 @@ class Monitor:
 
     def look(self) -> None:
         with self._store.database.read() as connection:
-            rows = connection.execute(_STREAMS).all()
+            rows: Sequence[Any] = connection.execute(_STREAMS).all()
         changed = [row for row in rows if self._seen.get(row.name) != (row.size, row.alarms)]
         changed.sort(key=lambda row: (row.name <= self._last, row.name))
-        for row in changed[:_CHANGED_AT_ONCE]:
-            self._last = row.name
-            stream, settings = self._store.stream(row.name), alarms.load_settings(row.alarms)
-            # Each look takes a snapshot, which first brings the sums up to date.
-            quality = look_for_change(self._store, stream, "quality", settings.tolerance)
-            proxy = look_for_change(self._store, stream, "proxy", settings.proxy_gap)
-            if quality and proxy:
-                self._seen[row.name] = (row.size, row.alarms)
-        for row in rows:
-            stream, settings = self._store.stream(row.name), alarms.load_settings(row.alarms)
-            self._overdue(stream, "backlog", row.oldest_task, settings.backlog_hours)
-            self._overdue(stream, "silence", row.last_decision, settings.silence_hours)
+        jobs = [partial(self._look_for_changes, row) for row in changed[:_CHANGED_AT_ONCE]]
+        each_of(jobs + [partial(self._look_for_delays, row) for row in rows], call)
+
+    def _look_for_changes(self, row: Row[Any]) -> None:
+        self._last = row.name
+        stream, settings = self._store.stream(row.name), alarms.load_settings(row.alarms)
+        # Each look takes a snapshot, which first brings the sums up to date.
+        quality = look_for_change(self._store, stream, "quality", settings.tolerance)
+        proxy = look_for_change(self._store, stream, "proxy", settings.proxy_gap)
+        if quality and proxy:
+            self._seen[row.name] = (row.size, row.alarms)
+
+    def _look_for_delays(self, row: Row[Any]) -> None:
+        stream, settings = self._store.stream(row.name), alarms.load_settings(row.alarms)
+        self._overdue(stream, "backlog", row.oldest_task, settings.backlog_hours)
+        self._overdue(stream, "silence", row.last_decision, settings.silence_hours)
 
     def _overdue(
         self, stream: Stream, kind: alarms.Kind, since: int | None, hours: float | None

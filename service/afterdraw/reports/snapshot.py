@@ -1,6 +1,5 @@
 """One consistent view of a stream's sums, for any range of its decision log."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from afterdraw.db.tables import decision_log, labels, models
 from afterdraw.log.logs import DECISIONS
-from afterdraw.log.reading import read_entries, read_headers
+from afterdraw.log.reading import first_since, read_entries, read_headers
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
@@ -43,7 +42,6 @@ class Snapshot:
         """Decisions from here on count as undrawn."""
         self.head = DECISIONS.head(connection, stream)
         self._prefixes: dict[tuple[int, frozenset[int] | None], Slices] = {}
-        self._times: dict[int, int] = {}
 
     @cached_property
     def periods(self) -> list[Period]:
@@ -62,16 +60,11 @@ class Snapshot:
         return int(self.connection.scalar(query.limit(1)) or 0) + 1
 
     def time_at(self, index: int) -> int:
-        if index not in self._times:
-            (entry,) = read_entries(self.connection, self.stream, DECISIONS, index, index + 1)
-            self._times[index] = entries.decode(entry).time
-        return self._times[index]
+        (entry,) = read_entries(self.connection, self.stream, DECISIONS, index, index + 1)
+        return entries.decode(entry).time
 
     def index_at(self, time: int, start: int, end: int) -> int:
-        """The first index in a range whose entry is not older than `time`."""
-        if start == end or time > self.time_at(end - 1):
-            return end
-        return bisect_left(range(end), time, start, key=self.time_at)
+        return first_since(self.connection, self.stream, time, start, end)
 
     def first_decision(self, start: int) -> int:
         """At or after `start`; the log's size if there is none."""

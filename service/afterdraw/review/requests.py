@@ -8,6 +8,7 @@ import math
 
 from sqlalchemy import and_, exists, insert, select, text, update
 
+from afterdraw.background import each_of
 from afterdraw.clock import DAY, SECOND
 from afterdraw.db.tables import UNQUEUED, decision_log, oversight_heads, requests, streams, tasks
 from afterdraw.log.decisions import find_decision, shut_to_learners
@@ -70,9 +71,12 @@ def queue_requests(store: Store) -> None:
     """Log each request whose decision is drawn, and give it a task unless the draw has."""
     with store.database.read() as connection:
         names = connection.scalars(_WITH_READY.distinct()).all()
-    for stream in map(store.stream, names):
+
+    def queue(stream: Stream) -> None:
         while _queue_some(store, stream) == _AT_ONCE:
             pass
+
+    each_of(map(store.stream, names), queue)
 
 
 def _queue_some(store: Store, stream: Stream) -> int:

@@ -11,6 +11,7 @@ import httpx
 from sqlalchemy import Connection, Row, delete, insert, select
 
 from afterdraw import journal
+from afterdraw.background import each_of
 from afterdraw.clock import SECOND
 from afterdraw.db.tables import commitments, streams
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, OpenLog
@@ -19,7 +20,7 @@ from afterdraw.log.stream import Stream
 from afterdraw.protocol import ProtocolError, entries
 from afterdraw.protocol.beacon import Chain, seed_of
 from afterdraw.protocol.merkle import Edge
-from afterdraw.sampling.draws import behind, draw_range
+from afterdraw.sampling.draws import Span, draw_spans, undrawn
 
 
 def _oldest_commitment(connection: Connection, stream: Stream) -> Row[Any] | None:
@@ -41,8 +42,7 @@ class BeaconDrawer:
         self._trouble = ""
 
     def look(self) -> None:
-        for stream in behind(self._store, entries.Source.DRAND):
-            self._commit(stream)
+        each_of([span.stream for span in undrawn(self._store, entries.Source.DRAND)], self._commit)
         with self._store.database.read() as connection:
             promised = streams.c.id.in_(select(commitments.c.stream_id))
             names = connection.scalars(select(streams.c.name).where(promised)).all()
@@ -98,7 +98,7 @@ class BeaconDrawer:
             )
             return seed_of(signature)
 
-        draw_range(self._store, stream, promise.start, promise.stop, promise.root, reveal)
+        draw_spans(self._store, [Span(stream, promise.start, promise.stop, promise.root)], reveal)
         return True
 
     def _fetch(self, number: int) -> bytes:

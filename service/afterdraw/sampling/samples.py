@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import Row, bindparam, delete, select
 
 from afterdraw import jsontext
+from afterdraw.background import each_of
 from afterdraw.db.tables import flips, offers, streams
 from afterdraw.log.decisions import append_decisions, stored_decisions
 from afterdraw.log.intake import NewDecision
@@ -88,17 +89,18 @@ def close_offers(
 
 def close_overdue(store: Store) -> None:
     """Strings that were abandoned, and samples whose server died between their two commits."""
-    overdue = (
-        select(streams.c.name, offers.c.id)
-        .join(offers, offers.c.stream_id == streams.c.id)
-        .where(offers.c.due <= store.clock())
-        .limit(_OVERDUE_AT_ONCE)
-    )
-    while True:
-        with store.database.read() as connection:
-            found = connection.execute(overdue).all()
-        if not found:
-            return
-        for stream in map(store.stream, {name for name, _ in found}):
+    overdue = select(offers.c.id).where(offers.c.due <= store.clock())
+    named = overdue.join(streams, offers.c.stream_id == streams.c.id)
+    with store.database.read() as connection:
+        names = connection.scalars(named.with_only_columns(streams.c.name).distinct()).all()
+
+    def close(stream: Stream) -> None:
+        some = overdue.where(offers.c.stream_id == stream.id).limit(_OVERDUE_AT_ONCE)
+        while True:
             with store.transaction() as transaction:
-                close_offers(transaction, stream, [x for name, x in found if name == stream.name])
+                transaction.log(stream, DECISIONS)
+                if not (ids := transaction.connection.scalars(some).all()):
+                    return
+                close_offers(transaction, stream, ids)
+
+    each_of(map(store.stream, names), close)

@@ -29,6 +29,7 @@ from afterdraw.training.feeds import DRAWN_LABELS, fetch_rows
 from afterdraw.training.webhooks import Networks, resolve, secret_of
 
 _BATCH = 100
+_ENDPOINTS_AT_ONCE = 32  # a slow one holds up its own thread, which is made only when needed
 _TIMEOUT_SECONDS = 10
 _CLAIM = 3 * _TIMEOUT_SECONDS * SECOND
 _LONGEST_PAUSE_SECONDS = 3600
@@ -77,8 +78,7 @@ def _next_message(connection: Connection, stream: Stream, hook: Row[Any]) -> _Me
 class Deliverer:
     def __init__(self, store: Store, networks: Networks) -> None:
         self._store, self._networks = store, networks
-        # A slow endpoint holds up one of these threads, and leaves the rest to the others.
-        self._pool = ThreadPoolExecutor(4, "afterdraw webhooks")
+        self._pool = ThreadPoolExecutor(_ENDPOINTS_AT_ONCE, "afterdraw webhooks")
         self._busy: set[bytes] = set()
         self._closing = False
 

@@ -26,9 +26,7 @@ def create_stream(caller: Owner, new: NewStream) -> StreamInfo:
 @router.get("")
 def list_streams(caller: Owner) -> Streams:
     """The streams that this token is for."""
-    store, token = caller
-    names = streams.stream_names(store, token)
-    return Streams(streams=[streams.describe_stream(store, store.stream(name)) for name in names])
+    return Streams(streams=streams.describe_streams(*caller))
 
 
 @router.get("/{stream}")
