@@ -6,6 +6,15 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
+# The planner's statistics would keep samples of these, which no erasure reaches.
+_ERASABLE = {
+    "decision_log": ("id", "salt", "content"),
+    "oversight_log": ("salt", "content"),
+    "offers": ("id", "salt", "content"),
+    "flips": ("chance", "seed"),
+    "gold": ("content",),
+}
+
 
 def upgrade() -> None:
     op.create_table(
@@ -376,3 +385,7 @@ def upgrade() -> None:
         sa.Column("due", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("stream_id", "number"),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        for table, columns in _ERASABLE.items():
+            changes = ", ".join(f"ALTER {column} SET STATISTICS 0" for column in columns)
+            op.execute(f"ALTER TABLE {table} {changes}")

@@ -10,6 +10,7 @@ import re
 import sys
 from typing import Any
 
+import numpy as np
 from pydantic_core import from_json, to_json
 
 from afterdraw.problems import Invalid
@@ -20,6 +21,8 @@ _STRICT = json.JSONEncoder(
 )
 _FAST_DIGITS = 4300  # pydantic's own limit
 _CONTAINERS = frozenset({dict, list})
+_LONG, _MANY_BRACKETS = 2**20, 100_000
+_DEPTH_STEPS = bytes((byte in b"[{") or 255 * (byte in b"]}") for byte in range(256))
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 PARSE_ERRORS = (ValueError, RecursionError)
@@ -51,12 +54,42 @@ def dump_exact(value: Any) -> bytes:
 
 def parse(data: bytes, max_depth: int) -> Any:
     """Read JSON that a user sent."""
+    if data and not worth_reading(data, max_depth):
+        raise never_closed()
     try:
         value = load(data)
     except PARSE_ERRORS as error:
         raise explain(error, max_depth) from None
     check_depth(value, data, max_depth)
     return value
+
+
+def worth_reading(data: bytes, max_depth: int) -> int:
+    """How many bytes of one value or several: with many brackets, up to the last that is whole.
+
+    Brackets take forty times their size once read, so these are measured without being read.
+    """
+    if len(data) < _LONG or _brackets(data) < _MANY_BRACKETS:
+        return len(data)
+    plain = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    in_string = np.logical_xor.accumulate(np.frombuffer(plain, np.uint8) == ord('"'))
+    steps = np.frombuffer(plain.translate(_DEPTH_STEPS), np.int8) * ~in_string
+    depths = steps.cumsum(dtype=np.int16)  # it overflows only once it is too deep
+    too_deep = np.logical_or.accumulate(depths > max_depth)
+    ends = (depths == 0) & (steps < 0) & ~too_deep
+    if ends.any():
+        return len(data) - int(ends[::-1].argmax())
+    if too_deep[-1]:
+        raise explain(RecursionError(), max_depth)
+    return 0
+
+
+def _brackets(data: bytes) -> int:
+    return data.count(b"[") + data.count(b"{")
+
+
+def never_closed() -> Invalid:
+    return Invalid("Not valid JSON: a bracket or a string is never closed.")
 
 
 def explain(error: Exception, max_depth: int) -> Invalid:
@@ -88,7 +121,7 @@ def check_depth(value: Any, data: bytes, max_depth: int) -> None:
     """`data` is the value's source: with few brackets in it there is nothing to walk."""
     if type(value) is dict and _CONTAINERS.isdisjoint(map(type, value.values())):
         return
-    if data.count(b"[") + data.count(b"{") <= max_depth:
+    if _brackets(data) <= max_depth:
         return
     level = [value] if type(value) in _CONTAINERS else []
     for _ in range(max_depth):

@@ -11,13 +11,29 @@ class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
+MAX_NAME = 200
+
+
+def is_key(value: object) -> bool:
+    return type(value) is str and 0 < len(value) <= MAX_NAME and value.isprintable()
+
+
 def _printable(text: str) -> str:
-    if not text.isprintable() or text.isspace():
+    if not is_key(text):
         raise ValueError("must be printable characters")
     return text
 
 
-Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+def _not_blank(text: str) -> str:
+    if text.isspace():
+        raise ValueError("must not be blank")
+    return text
+
+
+Key = Annotated[str, Field(min_length=1, max_length=MAX_NAME), AfterValidator(_printable)]
+"""What a learner calls a decision or a model."""
+Name = Annotated[Key, AfterValidator(_not_blank)]
+"""What the owner calls something."""
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 Sanitized = Annotated[
     bool,

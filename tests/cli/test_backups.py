@@ -1,11 +1,16 @@
 import json
 import stat
+from contextlib import contextmanager
 
 import pytest
 
+from afterdraw.admin.backups import back_up, restore
+from afterdraw.admin.service import open_service
 from afterdraw.client import Client, Disproved
-from tests.support.api import Api, problem
+from afterdraw.settings import Settings
+from tests.support.api import Api, StreamApi, problem
 from tests.support.auditing import verified
+from tests.support.live import live_server
 from tests.support.load import Load
 from tests.support.processes import OWNER_TOKEN, ServerProcess
 
@@ -57,15 +62,59 @@ def test_a_restore_is_logged_and_what_it_lost_is_explained(
     assert stream.feed("labels") == labels[: len(stream.feed("labels"))]
 
 
+def test_a_reader_goes_on_only_from_where_its_history_and_the_restored_one_part(tmp_path):
+    def settings(name):
+        return Settings(data=tmp_path / name, owner_token=OWNER_TOKEN)
+
+    @contextmanager
+    def serving(name, backup=None):
+        if backup:
+            restore(settings(name), tmp_path / backup)
+        with open_service(settings(name)) as service, live_server(service) as url, Api(url) as api:
+            yield StreamApi(api, "s") if backup else api.stream()
+
+    def label(stream, *inputs):
+        stream.record(*inputs)
+        stream.rate()
+        return stream.owner.ok("GET", "/labels")["next"]
+
+    def inputs(stream, **query):
+        return [row["input"] for row in stream.owner.ok("GET", "/labels", **query)["labels"]]
+
+    with serving("first") as stream:
+        stream.owner.ok("POST", "/consumers/c/acknowledge", {"cursor": label(stream, "a")})
+        back_up(settings("first"), tmp_path / "monday")
+        label(stream, "b")
+        back_up(settings("first"), tmp_path / "tuesday")
+        later, foreign = label(stream, "lost"), label(stream.api.stream("other"), *range(9))
+    with serving("second", "monday") as stream:
+        branch = label(stream, *"cdefg")
+        resume = problem(stream.owner.get("/labels", consumer="c"), 409)["resume"]
+        assert inputs(stream, after=resume) == list("cdefg")
+        stream.owner.ok("POST", "/consumers/c/acknowledge", {"cursor": resume})
+        assert inputs(stream, consumer="c") == list("cdefg")
+        back_up(settings("second"), tmp_path / "wednesday")
+        latest = label(stream, "lost")
+    with serving("third", "tuesday") as stream:
+        label(stream, "h")
+        for cursor in (branch, foreign):  # from Tuesday's mark, the first would miss "b"
+            assert "resume" not in problem(stream.owner.get("/labels", after=cursor), 409)
+    with serving("fourth", "wednesday") as stream:
+        label(stream, "i")
+        for cursor, missed in ((later, "cdefgi"), (latest, "i")):
+            resume = problem(stream.owner.get("/labels", after=cursor), 409)["resume"]
+            assert inputs(stream, after=resume) == list(missed)
+
+
 def test_what_is_no_backup_restores_nothing(afterdraw, tmp_path):
     assert "no server's data folder" in afterdraw("backup saved", False)
     assert "not a folder that" in afterdraw("restore nowhere", False)
     with ServerProcess(tmp_path / "data"):
         afterdraw("backup saved --data data")
     whole = (file := tmp_path / "saved/backup.db").read_bytes()
-    for damaged in (whole[: len(whole) // 2], b"", b"junk" * 1000):
+    for damaged in (whole[: len(whole) // 2], b"", b"junk" * 1000, whole[:-1] + b"?"):
         file.write_bytes(damaged)
-        afterdraw("restore saved --data new", False)
+        assert "is damaged" in afterdraw("restore saved --data new", False)
         assert not list((tmp_path / "new").glob("*.db*"))
 
 

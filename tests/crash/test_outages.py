@@ -1,6 +1,7 @@
 """The database fails under a running server, which gives 503s and then goes on."""
 
 import json
+import os
 import subprocess
 import tempfile
 from contextlib import contextmanager, suppress
@@ -8,9 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.live import eventually
+from afterdraw.admin.backups import back_up, restore
+from afterdraw.admin.service import open_service
+from afterdraw.problems import SetupError
+from afterdraw.sampling.draws import draw_all, local_randomness
+from afterdraw.settings import Settings
+from tests.support.live import eventually, make_stream, step
 from tests.support.load import Load
 from tests.support.processes import ServerProcess, running_postgres
+from tests.support.replay import replay
 
 
 def refuses(load):
@@ -52,6 +59,23 @@ def test_a_full_disk_under_sqlite(small_disk, tmp_path):
             refuses(load)
         recovers(load)
     assert "disk is full" in server.errors.read_text()
+
+
+def test_a_backup_on_a_disk_that_is_nearly_full_is_whole_or_absent(small_disk, settings, service):
+    step(service, make_stream(service), [{"input": "x" * 100_000}] * 100)  # 10 MB
+    with full(small_disk):
+        for megabytes in (5, 10, 20):  # so that 5, 15 and 35 are free
+            ballast = small_disk / "ballast"
+            os.truncate(ballast, ballast.stat().st_size - megabytes * 2**20)
+            with suppress(SetupError):
+                back_up(settings, small_disk / "saved")
+                break
+            assert list(small_disk.iterdir()) == [ballast]
+    subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+    restore(restored := Settings(data=settings.data / "restored"), small_disk / "saved")
+    with open_service(restored) as copy:
+        draw_all(copy.store, local_randomness)
+        assert len(replay(copy.store, "s")) == 100
 
 
 @pytest.mark.usefixtures("postgres")

@@ -1,9 +1,11 @@
 import json
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from afterdraw import jsontext
 from afterdraw.log import intake
 from afterdraw.problems import Invalid, TooLarge
 from afterdraw.settings import Settings
@@ -122,3 +124,21 @@ def test_a_broken_batch_is_refused(body):
 def test_common_mistakes_get_their_cure(read, body, words):
     with pytest.raises(Invalid, match=words):
         read(body.replace(b"%b", GOOD), LIMITS)
+
+
+@given(st.lists(json_values, min_size=1, max_size=4), st.integers(0, 300), st.integers(30, 200))
+def test_measuring_brackets_first_changes_no_outcome(values, cut, most_bytes):
+    values += ['"[{\\', '\\"]}', json.loads("[" * cut + "0" + "]" * cut)][cut % 3 :]
+    items = [json.dumps({"input": value, "output": 0}).encode() for value in values]
+    limits = Settings(max_decision_bytes=most_bytes * 5, max_depth=100)
+
+    def outcome(body):
+        try:
+            return contents(body, limits)
+        except (Invalid, TooLarge) as refusal:
+            return refusal.members.get("item") or refusal.members.get("line")
+
+    for body in (as_array(items), b"\n".join(items), b"\n".join(items)[: -cut - 1]):
+        expected = outcome(body)
+        with patch.multiple(jsontext, _LONG=0, _MANY_BRACKETS=0):
+            assert outcome(body) == expected

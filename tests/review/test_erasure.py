@@ -1,9 +1,12 @@
 import random
+from contextlib import ExitStack
+from types import SimpleNamespace
 
+import pytest
 from sqlalchemy import select
 
 from afterdraw.admin.retention import expire
-from afterdraw.db import tables
+from afterdraw.db import sqlite, tables
 from tests.support.api import problem
 from tests.support.auditing import verified
 
@@ -92,3 +95,59 @@ def test_unselected_content_can_expire_sooner(api, service, clock):
     clock.advance(31 * DAY)
     assert kept() == []
     assert verified(stream).periods[0].labels == len(selected)
+
+
+def test_an_erasure_reaches_strings_that_are_still_open(api, service):
+    stream = api.stream(string_bits=8)
+    for name, user in (("a", "SECRET"), (" ", "other"), ("c", "kept")):
+        body = {"id": name, "input": "kept" if name == "c" else "SECRET", "metadata": {"u": user}}
+        stream.learner.ok("POST", "/strings", body)
+        stream.learner.ok("POST", "/strings/bits", {"id": name, "position": 0, "probability": 1})
+    assert stream.owner.ok("POST", "/erasures", {"metadata": {"u": "SECRET"}}) == {"erased": 1}
+    stream.owner.ok("DELETE", "/content", decision_id=" ")
+    assert b"SECRET" not in everything_stored(service)
+    ends = [stream.learner.ok("POST", "/strings/end", {"id": name})["output"] for name in "a c"]
+    assert ends == [None, None, "1"]
+    assert verified(stream, content=True).erasures == 2
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_the_planners_statistics_keep_no_content(api, service):
+    stream = api.stream(string_bits=1)
+    stream.record(*[{"id": f"SECRET{n}", "input": "SECRET"} for n in range(3)])
+    stream.rate(lambda _: {"good": True, "comment": "SECRET"})
+    for n in range(3):
+        stream.learner.ok("POST", "/strings", {"id": f"SECRET {n}", "input": "SECRET"})
+        stream.owner.ok("POST", "/gold", {"decision_id": f"SECRET{n}", "answers": {"good": True}})
+    with service.store.database.write() as connection:
+        connection.exec_driver_sql("ANALYZE")
+        query = "SELECT s::text FROM pg_stats s WHERE schemaname = 'public'"
+        kept = "".join(connection.exec_driver_sql(query).scalars())
+    assert "decision_log" in kept
+    assert ("SECRET" in kept, b"SECRET".hex() in kept) == (False, False)
+
+
+@pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
+def test_an_erasure_that_waits_for_a_long_read_stops_no_write(stream, service, monkeypatch):
+    """Each time it pauses, a write goes through; the third ends the read."""
+    database, writes = service.store.database, []
+    stream.record({"id": 1, "input": "SECRET"})
+
+    def write(_):
+        writes.append(stream.learner.post("/decisions", {"input": 0, "output": 0}).status_code)
+        if len(writes) == 3:
+            reading.close()
+
+    with ExitStack() as reading:
+        reading.enter_context(database.read()).exec_driver_sql("SELECT * FROM server").all()
+        monkeypatch.setattr(sqlite, "_SCRUB_WAIT_SECONDS", 0)
+        refusal = problem(stream.owner.send("DELETE", "/content", decision_id=1), 503)
+        assert ("a backup" in refusal["detail"], stream.api.get("/readyz").status_code) == (
+            True,
+            200,
+        )
+        monkeypatch.setattr(sqlite, "time", SimpleNamespace(monotonic=lambda: 0, sleep=write))
+        monkeypatch.setattr(sqlite, "_SCRUB_WAIT_SECONDS", 1)
+        stream.owner.ok("DELETE", "/content", decision_id=1)
+    assert writes[:3] == [201] * 3
+    assert b"SECRET" not in everything_stored(service)

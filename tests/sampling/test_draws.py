@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy import stats
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from afterdraw.admin.service import open_service
 from afterdraw.admin.streams import StreamChange, change_stream
@@ -153,3 +153,14 @@ def test_a_locked_log_is_drawn_later_and_holds_up_no_other(service):
             assert [status(store, each).undrawn for each in (locked, free)] == [1, 0]
         drawing.result()
     assert len(replay(store, "a")) == 1
+
+
+def test_a_damaged_stream_does_not_stop_anothers_draw(service):
+    damaged, sound = (make_stream(service, name) for name in "ab")
+    for stream in (damaged, sound):
+        step(service, stream, [{}])
+    with service.store.database.write() as connection:
+        connection.execute(update(OVERSIGHT.heads).filter_by(stream_id=damaged.id).values(size=1))
+    with pytest.raises(IndexError):
+        draw_all(service.store, local_randomness)
+    assert len(replay(service.store, "b")) == 1

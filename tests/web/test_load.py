@@ -2,16 +2,18 @@
 
 import gzip
 import json
-import re
+import resource
 import socket
-from pathlib import Path
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from afterdraw.web import connections
+from afterdraw.web import connections, server
 from tests.support.api import Api, problem
-from tests.support.live import at_once, eventually
+from tests.support.live import at_once, eventually, live_server
+from tests.support.processes import ServerProcess
 
 MIB = 2**20
 
@@ -73,30 +75,59 @@ def test_a_stalled_body_and_endless_headers_are_let_go(api, stream, cleanup, mon
             connection.sendall(b"x" * 200 * MIB)
 
 
-def test_hostile_bodies_are_refused_within_512_mb(process):
+def test_a_blank_line_after_a_reply_does_not_keep_a_connection_open(service, monkeypatch):
+    monkeypatch.setattr(server, "IDLE_SECONDS", 1)
+    with live_server(service) as url, closing(HTTPConnection(url.partition("//")[2])) as client:
+        client.request("GET", "/healthz")
+        client.getresponse().read()
+        with suppress(ConnectionError):
+            client.sock.sendall(b"\r\n")
+            assert client.sock.recv(1) == b""
+
+
+@pytest.fixture
+def capped(tmp_path, monkeypatch):
+    """A server that the kernel refuses more than 512 MB, counting what it has not yet used."""
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each reserves 40 MB
+    with ServerProcess(tmp_path / "data") as process, Api(process.url) as api:
+        resource.prlimit(process.process.pid, resource.RLIMIT_DATA, (512 * MIB,) * 2)
+        yield api
+    assert process.errors.read_text() == ""
+
+
+def test_hostile_bodies_are_refused_within_512_mb(capped):
     line = json.dumps({"input": "\U0001f600", "output": "x" * 7 * MIB}, ensure_ascii=False).encode()
-    gzipped = {"Content-Encoding": "gzip"}
+    gzipped, towers = {"Content-Encoding": "gzip"}, (b"[" * 150 + b"]" * 150 + b",") * 26_000
     hostile = [
         (b" " * 65 * MIB, None, 413),
         (gzip.compress(b" " * 40 * MIB) * 100, gzipped, 413),
         (b"[" * 64 * MIB, None, 422),
         (b'{"input":' + b"[" * 7 * MIB, None, 422),
+        (b'{"input":[' + towers + b"[" * 200 + b"]" * 201 + b',"output":0}', None, 422),
+        (b'{"input":[' + towers, None, 422),
+        (b'[{"input":0,"output":0},{"input":[' + towers * 2, None, 413),
         (gzip.compress(b'[{"input":[' + b"{}," * 21 * MIB, 1), gzipped, 413),
         (gzip.compress(b'{"input":1,"output":1}\n' * 2 * MIB), gzipped, 413),
         (b"[" + b",".join([line] * 9) + b",0]", None, 422),
     ]
-    with Api(process.url) as api:
-        stream = api.stream()
-        learners = [stream.client("learner") for _ in range(4)]
+    stream = capped.stream()
+    learners = [stream.client("learner") for _ in range(3)]
 
-        def send(case):
-            (body, headers, status), learner = case
-            reply = learner.post("/decisions/batch", body, headers=headers)
-            return reply.status_code == status or reply.status_code
+    def send(case):
+        (body, headers, status), learner = case
+        reply = learner.post("/decisions/batch", body, headers=headers)
+        return reply.status_code == status or reply.status_code
 
-        assert all(send((case, learners[0])) is True for case in hostile)
-        assert set(at_once(send, [(c, each) for c in hostile for each in learners])) <= {True, 503}
-        stream.learner.ok("POST", "/decisions/batch", b"\n".join([line] * 9))
-    peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.process.pid}/status").read_text())
-    print(f"{int(peak[1]) // 1024} MB")
-    assert int(peak[1]) < 512 * 1024
+    assert [send((case, learners[0])) for case in hostile] == [True] * len(hostile)
+    assert set(at_once(send, [(c, each) for c in hostile for each in learners])) <= {True, 503}
+    stream.learner.ok("POST", "/decisions/batch", b"\n".join([line] * 9))
+
+
+def test_short_requests_for_long_content_stay_within_512_mb(capped):
+    stream, names = capped.stream(rate=1e-8, string_bits=1), range(40)
+    for name in names:
+        stream.learner.ok("POST", "/strings", {"id": name, "input": "x" * 7 * MIB})
+    ended = at_once(lambda name: stream.learner.ok("POST", "/strings/end", {"id": name}), names)
+    assert len({receipt["index"] for receipt in ended}) == 40
+    others = [{"id": name, "input": 0, "output": 0} for name in names]
+    problem(stream.learner.post("/decisions/batch", others), 409)

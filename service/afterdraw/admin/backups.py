@@ -1,11 +1,14 @@
 """A backup is a folder with the signing key and one SQLite file, whichever database it is of."""
 
+import hashlib
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 from sqlalchemy import inspect, select
 
@@ -20,9 +23,21 @@ from afterdraw.log.restores import mark_restore
 from afterdraw.log.store import Store
 from afterdraw.problems import SetupError, Unavailable
 from afterdraw.settings import Settings
+from afterdraw.shapes import Shape
 
 _DATABASE = "backup.db"  # not a server's name for it, as serving it would skip the restore's mark
-_TAKEN = "taken"
+_MANIFEST = "manifest.json"
+
+
+class _Manifest(Shape):
+    format: Literal[1]
+    taken: int
+    sha256: str
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager
@@ -42,18 +57,21 @@ def back_up(settings: Settings, target: Path, clock: Clock = system_clock) -> No
         raise SetupError(f"{settings.data} is no server's data folder. Name it with --data.")
     with _failing_as("back up"), TemporaryDirectory(".part", target.name, target.parent) as name:
         (draft := Path(name, "backup")).mkdir(0o700)
-        folder.keep_secret(draft / _TAKEN, b"%d\n" % clock())
+        taken, file = clock(), Path(name, _DATABASE)
         folder.keep_secret(draft / folder.SIGNING_KEY, key.read_bytes())
         if settings.database_url is None:
-            copying.copy_file(settings.data / folder.DATABASE, draft / _DATABASE)
+            copying.copy_file(settings.data / folder.DATABASE, file)
         else:
-            with closing(connect(settings)) as live, closing(SQLite(Path(name, _DATABASE))) as copy:
+            with closing(connect(settings)) as live, closing(SQLite(file)) as copy:
                 migrate(copy)
                 with live.read() as snapshot, copy.write() as connection:
                     require_current(snapshot)
                     copying.copy_tables(snapshot, copy, connection)
                 load_key(copy, draft / folder.SIGNING_KEY)  # it must be this database's
-            Path(name, _DATABASE).rename(draft / _DATABASE)
+        copying.make_whole(file)
+        manifest = _Manifest(format=1, taken=taken, sha256=_digest(file))
+        folder.keep_secret(draft / _MANIFEST, manifest.model_dump_json().encode())
+        file.rename(draft / _DATABASE)
         folder.sync(draft)
         draft.rename(target)
         folder.sync(target.parent)
@@ -62,7 +80,7 @@ def back_up(settings: Settings, target: Path, clock: Clock = system_clock) -> No
 def restore(settings: Settings, source: Path, clock: Clock = system_clock) -> int:
     """Into a database that holds nothing, all or not at all. Gives the backup's time."""
     try:
-        taken = int((source / _TAKEN).read_text())
+        manifest = _Manifest.model_validate_json((source / _MANIFEST).read_bytes())
         key = (source / folder.SIGNING_KEY).read_bytes()
     except (OSError, ValueError):
         raise SetupError(f"{source} is not a folder that `afterdraw backup` made.") from None
@@ -74,15 +92,18 @@ def restore(settings: Settings, source: Path, clock: Clock = system_clock) -> in
         if folder.keep_secret(data / folder.SIGNING_KEY, key) != key:
             raise SetupError(f"{data} has another signing key. Name a new --data.")
         with TemporaryDirectory(".part", "restore", data) as name:
-            copying.copy_file(source / _DATABASE, draft := Path(name, folder.DATABASE))
+            (draft := Path(name, folder.DATABASE)).touch(0o600)
+            if _digest(shutil.copyfile(source / _DATABASE, draft)) != manifest.sha256:
+                raise SetupError(f"{source / _DATABASE} is damaged: it is not what was saved.")
             with closing(SQLite(draft)) as copy:
-                _mark(copy, data / folder.SIGNING_KEY, taken, clock)
+                _mark(copy, data / folder.SIGNING_KEY, manifest.taken, clock)
                 if settings.database_url is not None:
                     _load(settings, copy)
             if settings.database_url is None:
+                copying.make_whole(draft)
                 os.link(draft, path)
                 folder.sync(data)
-    return taken
+    return manifest.taken
 
 
 def _mark(copy: SQLite, key: Path, taken: int, clock: Clock) -> None:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from operator import call
 
 from afterdraw import folder
 from afterdraw.access.tokens import install_owner, live_tokens
 from afterdraw.admin.retention import expire
-from afterdraw.background import Worker
+from afterdraw.background import Worker, each_of
 from afterdraw.clock import Clock, system_clock
 from afterdraw.db.opening import connect, migrate
 from afterdraw.log.keys import load_key
@@ -107,8 +108,7 @@ def open_service(
 
 
 def _draw(store: Store, randomness: Randomness) -> None:
-    draw_all(store, randomness)
-    queue_requests(store)
+    each_of([partial(draw_all, store, randomness), partial(queue_requests, store)], call)
 
 
 def _owner_token(settings: Settings) -> str:

@@ -1,5 +1,6 @@
 """afterdraw backup and restore. They run beside the server, with its settings."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,11 @@ from afterdraw.cli.serve import DataFolder
 from afterdraw.clock import to_text
 
 
+def _tidy_up_if_terminated() -> None:
+    """A half-made copy holds the key and content."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
 def backup(
     folder: Annotated[Path, typer.Argument(help="A new folder.")], data: DataFolder = None
 ) -> None:
@@ -16,6 +22,7 @@ def backup(
     from afterdraw.admin.backups import back_up
     from afterdraw.settings import load_settings
 
+    _tidy_up_if_terminated()
     back_up(load_settings(data), folder)
     size = sum(file.stat().st_size for file in folder.iterdir())
     print(f"Wrote {folder} ({size:,} bytes). It holds the key and all content: keep it private.")
@@ -29,6 +36,7 @@ def restore(
     from afterdraw.admin import backups
     from afterdraw.settings import load_settings
 
+    _tidy_up_if_terminated()
     taken = backups.restore(load_settings(data), folder)
     print(
         f"Restored the state of {to_text(taken)}. You can start the server.\n"

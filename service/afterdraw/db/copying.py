@@ -6,9 +6,10 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select
 
-from afterdraw.db.database import Database, Values
+from afterdraw.db.database import Database, Values, content_bytes
 from afterdraw.db.tables import metadata
 
+_PAGES_AT_ONCE = 4096
 _ROWS_AT_ONCE = 5000
 _BYTES_AT_ONCE = 8 * 2**20
 
@@ -18,7 +19,15 @@ def copy_file(source: Path, target: Path) -> None:
     source.stat()  # or SQLite would make an empty one
     target.touch(0o600)
     with closing(sqlite3.connect(source)) as reader, closing(sqlite3.connect(target)) as writer:
-        reader.backup(writer)
+        # One snapshot, or each write would start it again. In steps, so that it can be stopped.
+        reader.executescript("BEGIN; SELECT count(*) FROM sqlite_master")
+        reader.backup(writer, pages=_PAGES_AT_ONCE, progress=lambda *_: None)
+
+
+def make_whole(path: Path) -> None:
+    """Before moving a SQLite file. On a full disk, closing it silently leaves part in its log."""
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA journal_mode = DELETE").fetchall()
 
 
 def copy_tables(snapshot: Connection, target: Database, connection: Connection) -> None:
@@ -28,7 +37,7 @@ def copy_tables(snapshot: Connection, target: Database, connection: Connection) 
         size = 0
         for row in snapshot.execute(select(table).execution_options(yield_per=50)):
             rows.append(tuple(row))
-            size += len(row[-1]) if type(row[-1]) is bytes else 0  # content always comes last
+            size += content_bytes(rows[-1:])
             if len(rows) == _ROWS_AT_ONCE or size > _BYTES_AT_ONCE:
                 target.insert_rows(connection, table, rows)
                 rows, size = [], 0

@@ -17,6 +17,11 @@ Values = tuple[Any, ...]
 _UNWELL_SECONDS = 3
 
 
+def content_bytes(rows: Sequence[Values]) -> int:
+    """Content always comes last in a row."""
+    return sum([len(last) for row in rows if type(last := row[-1]) is bytes])
+
+
 class Database(ABC):
     _unwell_until = 0.0
 

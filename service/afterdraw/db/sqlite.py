@@ -2,17 +2,18 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 from sqlalchemy import URL, Column, Connection, Engine, Table, create_engine, event
 
-from afterdraw.db.database import Database, Values
-from afterdraw.problems import SetupError
+from afterdraw.db.database import Database, Values, content_bytes
+from afterdraw.problems import SetupError, Unavailable
 
 _WRITER_PRAGMAS = (
     "page_size = 16384",
@@ -28,7 +29,19 @@ _WRITER_PRAGMAS = (
 _WRITE_WAIT_SECONDS = 20
 # Python hands its lock to another thread at every step of a statement, and may wait long to get
 # it back. So many rows go into one statement, rather than one each into `executemany`.
-_ROWS_PER_STATEMENT = 500
+_ROWS_PER_STATEMENT = 256
+_LARGE_ROW_BYTES = 4096
+_SCRUB_WAIT_SECONDS = 5
+
+T = TypeVar("T")
+
+
+def _parts(rows: Sequence[T]) -> Iterator[Sequence[T]]:
+    """In few sizes: the driver keeps each statement, with a copy of its last values."""
+    start = 0
+    while left := len(rows) - start:
+        size = left if left <= 32 else min(1 << left.bit_length() - 1, _ROWS_PER_STATEMENT)
+        yield rows[start : (start := start + size)]
 
 
 def _engine(path: Path, pragmas: Sequence[str], connections: int) -> Engine:
@@ -96,10 +109,26 @@ class SQLite(Database):
             yield connection
 
     def scrub(self) -> None:
-        """The write-ahead log still holds the pages as they were."""
+        """The write-ahead log still holds the pages as they were.
+
+        Emptying it stops all writes until its readers end, so first wait for those apart.
+        """
+        deadline = time.monotonic() + _SCRUB_WAIT_SECONDS
+        _, goal, copied = self._checkpoint("PASSIVE")
+        while copied < goal and time.monotonic() < deadline:
+            time.sleep(0.02)
+            _, pages, copied = self._checkpoint("PASSIVE")
+            goal = min(goal, pages)  # the log may have begun anew
+        if copied < goal or self._checkpoint("TRUNCATE")[0]:
+            raise Unavailable(
+                "The content is erased, but a backup or a long read still keeps an old copy on the "
+                "disk. Send the request again."
+            )
+
+    def _checkpoint(self, mode: str) -> tuple[int, int, int]:
+        """Whether it was held up, the pages in the write-ahead log, and how many are copied out."""
         with self._outages_as_problems(), self._writing() as connection:
-            if _driver(connection).execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                raise TimeoutError("a reader kept the write-ahead log from being emptied")
+            return tuple(_driver(connection).execute(f"PRAGMA wal_checkpoint({mode})").fetchone())
 
     def lock_server(self, connection: Connection) -> None:
         """Every write transaction already has the database to itself."""
@@ -113,22 +142,21 @@ class SQLite(Database):
     def insert_rows(self, connection: Connection, table: Table, rows: Sequence[Values]) -> None:
         names = ",".join(table.columns.keys())
         marks = f"({','.join('?' * len(table.columns))})"
-        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-            part = rows[start : start + _ROWS_PER_STATEMENT]
-            # OR FAIL spares SQLite a journal for undoing the statement: any error ends the
-            # whole transaction anyway.
-            values = ",".join([marks] * len(part))
-            _driver(connection).execute(
-                f"INSERT OR FAIL INTO {table.name} ({names}) VALUES {values}",
-                list(chain.from_iterable(part)),
-            )
+        # OR FAIL spares SQLite a journal for undoing the statement: any error ends the whole
+        # transaction anyway.
+        insert, driver = f"INSERT OR FAIL INTO {table.name} ({names}) VALUES ", _driver(connection)
+        for part in _parts(rows):
+            if content_bytes(part) > _LARGE_ROW_BYTES * len(part):
+                driver.executemany(insert + marks, part)
+            else:
+                values = list(chain.from_iterable(part))
+                driver.execute(insert + ",".join([marks] * len(part)), values)
 
     def present(
         self, connection: Connection, column: Column[Any], stream_id: int, keys: Sequence[bytes]
     ) -> list[bytes]:
         found: list[bytes] = []
-        for start in range(0, len(keys), _ROWS_PER_STATEMENT):
-            part = keys[start : start + _ROWS_PER_STATEMENT]
+        for part in _parts(keys):
             rows = _driver(connection).execute(
                 f"SELECT {column.name} FROM {column.table.name} "
                 f"WHERE stream_id = ? AND {column.name} IN ({','.join('?' * len(part))})",

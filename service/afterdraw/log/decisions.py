@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple, cast
 
-from sqlalchemy import Connection, Row, Table, bindparam, func, insert, select
+from sqlalchemy import Connection, Row, Select, Table, bindparam, case, func, insert, select
 
 from afterdraw.db.tables import decision_log, models, offers
 from afterdraw.log.intake import Batch, NewDecision, located, same_decision
@@ -18,17 +19,39 @@ from afterdraw.protocol import entries
 Thresholds = Callable[[OpenLog, Sequence[NewDecision]], Sequence[int]]
 """Gives each new decision its threshold, under the policy at the head of the log."""
 
+Content = Callable[[], bytes | None]
+"""Reads content, so that a short request cannot make the server hold many long ones at once."""
+
+_SHORT = 4096  # bytes of content that come along with their row
 _BY_ID = {
     table: select(table).where(
+        table.c.stream_id == bindparam("stream"), table.c.id_hash == bindparam("key")
+    )
+    for table in (decision_log, offers)
+}
+_BY_IDS: dict[Table, Select[Any]] = {
+    table: select(
+        *table.c[:-1],
+        func.coalesce(func.length(table.c.content), 0).label("size"),
+        case((func.length(table.c.content) <= _SHORT, table.c.content)).label("short"),
+    ).where(
         table.c.stream_id == bindparam("stream"),
         table.c.id_hash.in_(bindparam("hashes", expanding=True)),
     )
-    for table in (decision_log, offers)
+    for table in _BY_ID
 }
 _MODEL_NUMBERS = select(models.c.name, models.c.number).where(
     models.c.stream_id == bindparam("stream"), models.c.name.in_(bindparam("names", expanding=True))
 )
 _LOOKUPS_AT_ONCE = 500
+
+
+class Stored(NamedTuple):
+    """A decision or an offer."""
+
+    row: Row[Any]
+    """It has the content's `size`."""
+    content: Content
 
 
 def shut_to_learners() -> Forbidden:
@@ -51,12 +74,12 @@ def append_batches(
     log = transaction.log(stream, DECISIONS)
     hashes = [stream.hash_ids([decision.id for decision in batch.decisions]) for batch in batches]
     stored = stored_decisions(transaction, stream, every := list(chain.from_iterable(hashes)))
-    contents = {key: row.content for key, row in stored.items()}
+    contents = {key: each.content for key, each in stored.items()}
     if log.head["offers"]:  # no decision may take the place of one that is being sampled
         offered = transaction.store.database.present(
             log.connection, offers.c.id_hash, stream.id, every
         )
-        contents |= dict.fromkeys(offered, b'{"sample":{}}')
+        contents |= dict.fromkeys(offered, lambda: b'{"sample":{}}')
     new: dict[bytes, NewDecision] = {}
     outcomes: list[bool | Problem] = []
     for batch, keys in zip(batches, hashes, strict=True):
@@ -68,7 +91,7 @@ def append_batches(
             new |= fresh
             outcomes.append(bool(fresh))
 
-    indices = {key: row.idx for key, row in stored.items()}
+    indices = {key: each.row.idx for key, each in stored.items()}
     if new:
         salts = os.urandom(entries.SALT_SIZE * len(new))
         indices.update(zip(new, append_decisions(log, new, thresholds, salts), strict=True))
@@ -80,7 +103,7 @@ def append_batches(
 
 def stored_decisions(
     transaction: Transaction, stream: Stream, keys: list[bytes]
-) -> dict[bytes, Row[Any]]:
+) -> dict[bytes, Stored]:
     connection, database = transaction.connection, transaction.store.database
     repeats = database.present(connection, decision_log.c.id_hash, stream.id, keys) if keys else []
     return rows_by_id(connection, decision_log, stream, repeats)
@@ -88,13 +111,19 @@ def stored_decisions(
 
 def rows_by_id(
     connection: Connection, table: Table, stream: Stream, keys: Sequence[bytes]
-) -> dict[bytes, Row[Any]]:
+) -> dict[bytes, Stored]:
     """Of decisions or of offers, by the hashes of their ids."""
+
+    def content(row: Row[Any]) -> bytes | None:
+        wanted = {"stream": stream.id, "key": row.id_hash}
+        whole = connection.execute(_BY_ID[table], wanted).one() if row.size > _SHORT else None
+        return cast(bytes | None, whole.content if whole else row.short)
+
     return {
-        row.id_hash: row
+        row.id_hash: Stored(row, partial(content, row))
         for start in range(0, len(keys), _LOOKUPS_AT_ONCE)
         for row in connection.execute(
-            _BY_ID[table], {"stream": stream.id, "hashes": keys[start : start + _LOOKUPS_AT_ONCE]}
+            _BY_IDS[table], {"stream": stream.id, "hashes": keys[start : start + _LOOKUPS_AT_ONCE]}
         )
     }
 
@@ -102,13 +131,13 @@ def rows_by_id(
 def _without_repeats(
     batch: Batch,
     keys: list[bytes],
-    stored: dict[bytes, bytes | None],
+    stored: dict[bytes, Content],
     accepted: dict[bytes, NewDecision],
 ) -> dict[bytes, NewDecision]:
     fresh: dict[bytes, NewDecision] = {}
     for key, decision in zip(keys, batch.decisions, strict=True):
         if key in stored:
-            earlier = stored[key]
+            earlier = stored[key]()
         elif key in accepted or key in fresh:
             earlier = (accepted.get(key) or fresh[key]).content
         else:
@@ -160,7 +189,7 @@ def _number_models(log: OpenLog, decisions: list[NewDecision]) -> dict[str | Non
 def find_decision(
     connection: Connection, stream: Stream, decision_id: str, *, even_erased: bool = False
 ) -> Row[Any]:
-    wanted = {"stream": stream.id, "hashes": stream.hash_ids([decision_id])}
+    wanted = {"stream": stream.id, "key": stream.hash_ids([decision_id])[0]}
     row = connection.execute(_BY_ID[decision_log], wanted).first()
     if row is None:
         raise NotFound(f"This stream has no decision {quoted(decision_id)}.", field="decision_id")

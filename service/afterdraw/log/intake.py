@@ -13,9 +13,9 @@ from afterdraw import jsontext
 from afterdraw.problems import Invalid, Problem, TooLarge, quoted
 from afterdraw.protocol.entries import NO_PROXY
 from afterdraw.settings import Settings
+from afterdraw.shapes import MAX_NAME, is_key
 
 FIELDS = frozenset({"id", "input", "output", "model", "proxy", "metadata"})
-MAX_NAME = 200
 
 _COMPARED = FIELDS - {"id"} | {"sample"}
 _new = tuple.__new__  # a named tuple's own constructor takes three times as long
@@ -113,7 +113,7 @@ def _read_array(body: bytes, limits: Settings) -> Iterator[NewDecision]:
             try:
                 value, length = _scan(window, position - offset)
             except jsontext.PARSE_ERRORS:
-                window = body[position : position + limits.max_decision_bytes].decode("latin-1")
+                window = _window(body, position, limits)
                 offset, (value, length) = position, _scan_whole(window, body, position, limits)
             if (content := body[position : position + length]).isascii():
                 jsontext.check_depth(value, content, limits.max_depth)
@@ -130,6 +130,14 @@ def _read_array(body: bytes, limits: Settings) -> Iterator[NewDecision]:
         raise Invalid(
             f"After item {number} the array needs a comma, or a ] that ends the body.", item=number
         )
+
+
+def _window(body: bytes, start: int, limits: Settings) -> str:
+    data = body[start : start + limits.max_decision_bytes]
+    if data and not (data := data[: jsontext.worth_reading(data, limits.max_depth)]):
+        runs_on = len(body) - start > limits.max_decision_bytes
+        raise _too_large(limits) if runs_on else jsontext.never_closed()
+    return data.decode("latin-1")
 
 
 def _after_space(body: bytes, position: int) -> int:
@@ -196,9 +204,10 @@ def check_decision(value: Any, content: bytes, place: int) -> NewDecision:
         decision_id = os.urandom(16).hex()
     elif type(decision_id) is int:
         decision_id = str(decision_id)
-    _check_name(decision_id, "id")
-    if model is not None:
-        _check_name(model, "model")
+    if not is_key(decision_id):
+        raise _not_a_key("id")
+    if model is not None and not is_key(model):
+        raise _not_a_key("model")
     if proxy is None:
         proxy = NO_PROXY
     elif type(proxy) in (int, float) and 0 <= proxy <= 1:
@@ -211,11 +220,8 @@ def check_decision(value: Any, content: bytes, place: int) -> NewDecision:
     return _new(NewDecision, (decision_id, content, proxy, model, place))
 
 
-def _check_name(name: Any, field: str) -> None:
-    if not (type(name) is str and 0 < len(name) <= MAX_NAME and name.isprintable()):
-        raise Invalid(
-            f"`{field}` is a string of 1 to {MAX_NAME} printable characters.", field=field
-        )
+def _not_a_key(field: str) -> Invalid:
+    return Invalid(f"`{field}` is a string of 1 to {MAX_NAME} printable characters.", field=field)
 
 
 def same_decision(a: bytes, b: bytes) -> bool:

@@ -1,6 +1,9 @@
 """Marking a restore in a stream's logs, and explaining what it has lost."""
 
-from sqlalchemy import Connection, insert, select
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from afterdraw.clock import to_text
 from afterdraw.db.tables import restores
@@ -8,6 +11,13 @@ from afterdraw.log.logs import DECISIONS, OVERSIGHT, LogKind
 from afterdraw.log.store import Transaction
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
+
+_BELOW = (
+    select(restores)
+    .where(restores.c.stream_id == bindparam("stream"), restores.c.log == bindparam("log"))
+    .where(restores.c.idx < bindparam("size"))
+    .order_by(restores.c.idx)
+)
 
 
 def mark_restore(transaction: Transaction, stream: Stream, backed_up: int) -> None:
@@ -20,19 +30,15 @@ def mark_restore(transaction: Transaction, stream: Stream, backed_up: int) -> No
         )
 
 
-def lost_to_restore(
-    connection: Connection, stream: Stream, kind: LogKind, size: int, time: int = 0
-) -> tuple[int, str] | None:
-    """For a log that had this size at this time, and is not ours: where the two part, and why."""
-    query = (
-        select(restores)
-        .filter_by(stream_id=stream.id, log=kind.name)
-        .where(restores.c.time >= time)
-    )
-    found = connection.execute(query.where(restores.c.idx < size).order_by(restores.c.idx)).all()
-    if not found:
-        return None
-    return found[0].idx, (
-        f"The service was restored at {to_text(found[-1].time)} from a backup of "
-        f"{to_text(found[-1].backed_up)}, and what came after that backup is lost."
+def restores_below(
+    connection: Connection, stream: Stream, kind: LogKind, size: int
+) -> Sequence[Row[Any]]:
+    """Those that are marked in a log's first `size` entries, the oldest first."""
+    return connection.execute(_BELOW, {"stream": stream.id, "log": kind.name, "size": size}).all()
+
+
+def what_was_lost(restore: Row[Any]) -> str:
+    return (
+        f"The service was restored at {to_text(restore.time)} from a backup of "
+        f"{to_text(restore.backed_up)}, and what came after that backup is lost."
     )

@@ -13,6 +13,7 @@ from afterdraw.db.tables import (
     decision_log,
     gold,
     labels,
+    offers,
     oversight_log,
     streams,
     tasks,
@@ -26,6 +27,7 @@ from afterdraw.protocol.entries import Event, Reason, Scope
 from afterdraw.review.labels import append_label, history
 from afterdraw.review.ladder import copy_id
 from afterdraw.review.tasks import change_task
+from afterdraw.sampling.samples import abandon
 
 _d = decision_log.c
 _SCAN = 2000
@@ -91,6 +93,7 @@ def _erase_above(transaction: Transaction, stream: Stream, decision: int, by: in
 
 
 def erase_decision(store: Store, stream: Stream, by: int, decision_id: str) -> None:
+    abandon(store, stream, decision_id)
     with store.transaction() as transaction:
         index = find_decision(transaction.connection, stream, decision_id, even_erased=True).idx
         erase_range(transaction, stream, index, index + 1, Scope.ALL, by)
@@ -99,6 +102,17 @@ def erase_decision(store: Store, stream: Stream, by: int, decision_id: str) -> N
 
 def erase_matching(store: Store, stream: Stream, by: int, metadata: dict[str, Any]) -> int:
     """Every decision so far whose metadata has these members. It reads the whole stream."""
+
+    def matching(content: bytes) -> bool:
+        return jsontext.has_members(jsontext.load(content).get("metadata"), metadata)
+
+    with store.database.read() as connection:
+        offered = select(offers.c.id, offers.c.content).filter_by(stream_id=stream.id)
+        each = connection.execute(offered.execution_options(yield_per=1))
+        open_ids = [name for name, content in each if matching(content)]
+    for name in open_ids:
+        abandon(store, stream, name)
+
     rows = select(_d.idx).where(_d.stream_id == stream.id)
     with store.database.read() as connection:
         end = connection.execute(rows.with_only_columns(func.max(_d.idx))).scalar_one() + 1
@@ -113,7 +127,7 @@ def erase_matching(store: Store, stream: Stream, by: int, metadata: dict[str, An
             for index, name, content in connection.execute(contents):
                 if name is None:  # no decision, or one that is erased already
                     continue
-                if jsontext.has_members(jsontext.load(content).get("metadata"), metadata):
+                if matching(content):
                     matches.append(index)
         if matches:
             with store.transaction() as transaction:

@@ -14,6 +14,7 @@ from afterdraw.log.logs import OVERSIGHT, OpenLog
 from afterdraw.log.reading import PAGE, read_headers
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
+from afterdraw.problems import Unavailable
 from afterdraw.protocol import draw as rule
 from afterdraw.protocol import entries
 from afterdraw.protocol.merkle import Edge
@@ -61,7 +62,16 @@ def draw_all(store: Store, randomness: Randomness) -> None:
     """Draw every decision that is committed and not yet drawn. Streams share commits."""
     spans = undrawn(store, entries.Source.LOCAL)
     groups = [spans[i : i + _STREAMS_AT_ONCE] for i in range(0, len(spans), _STREAMS_AT_ONCE)]
-    each_of(groups, lambda group: draw_spans(store, group, lambda _: randomness()))
+
+    def draw(group: list[Span]) -> None:
+        try:
+            draw_spans(store, group, lambda _: randomness())
+        except Exception as error:
+            if isinstance(error, Unavailable) or len(group) == 1:
+                raise
+            each_of(([span] for span in group), draw)  # the others must not fail with one
+
+    each_of(groups, draw)
 
 
 def draw_spans(store: Store, spans: list[Span], seed: Seed) -> None:

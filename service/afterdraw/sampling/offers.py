@@ -4,15 +4,15 @@ An offer has weights, or else opens a string. It holds its id until it becomes a
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Row, bindparam, func, select
+from sqlalchemy import bindparam, func, select
 
 from afterdraw import jsontext
 from afterdraw.clock import SECOND
 from afterdraw.db.tables import offers
 from afterdraw.log import intake
-from afterdraw.log.decisions import id_taken, rows_by_id, stored_decisions
+from afterdraw.log.decisions import Stored, id_taken, rows_by_id, stored_decisions
 from afterdraw.log.logs import DECISIONS, OpenLog, seal_content
 from afterdraw.log.store import Transaction
 from afterdraw.log.stream import Stream
@@ -21,6 +21,7 @@ from afterdraw.protocol import entries
 from afterdraw.protocol.choices import Reference
 from afterdraw.sampling.references import MAX_WEIGHT, reference_at
 from afterdraw.settings import Settings
+from afterdraw.shapes import MAX_NAME
 
 MAX_OPEN_STRINGS = 1000
 STRING_SECONDS = 600
@@ -47,7 +48,7 @@ def read_offer(body: bytes, limits: Settings, *, is_string: bool) -> Offer:
         raise Invalid(
             f"There is no field {quoted(name)} here. The service picks the output, and anything "
             "else goes under `metadata`.",
-            field=name[: intake.MAX_NAME],
+            field=name[:MAX_NAME],
         )
     weights = value.pop("weights", None)
     decision = intake.check_decision(value | {"output": None}, content, 1)
@@ -62,7 +63,7 @@ def read_offer(body: bytes, limits: Settings, *, is_string: bool) -> Offer:
     return Offer(decision.id, content, weights)
 
 
-def open_offers(log: OpenLog, keys: Sequence[bytes]) -> dict[bytes, Row[Any]]:
+def open_offers(log: OpenLog, keys: Sequence[bytes]) -> dict[bytes, Stored]:
     return rows_by_id(log.connection, offers, log.stream, keys) if log.head["offers"] else {}
 
 
@@ -97,7 +98,7 @@ def commit_offers(
     """For each: whether it is new, or why it is refused."""
     log, keys = transaction.log(stream, DECISIONS), stream.hash_ids([offer.id for offer in given])
     known = stored_decisions(transaction, stream, keys) | open_offers(log, keys)
-    contents = {key: row.content for key, row in known.items()}
+    accepted: dict[bytes, bytes] = {}
     reference = reference_at(log.connection, stream, log.head["reference"])
     strings = 0
     if any(offer.weights is None for offer in given):
@@ -106,8 +107,9 @@ def commit_offers(
     new: list[entries.Entry] = []
     rows = []
     for key, offer in zip(keys, given, strict=True):
-        if key in contents:
-            repeats = contents[key] is None or _same(contents[key], offer.content)
+        if key in known or key in accepted:
+            earlier = accepted.get(key) or known[key].content()
+            repeats = earlier is None or _same(earlier, offer.content)
             outcomes.append(False if repeats else id_taken(offer.id))
         elif refusal := _refusal(offer, reference, strings):
             outcomes.append(refusal)
@@ -118,7 +120,7 @@ def commit_offers(
             place = (stream.id, key, log.size + len(new), log.head["reference"], is_string, due)
             rows.append((*place, offer.id, salt, offer.content))
             new.append(entries.Offer(log.time, digest))
-            contents[key], strings = offer.content, strings + is_string
+            accepted[key], strings = offer.content, strings + is_string
             outcomes.append(True)
     log.append_all(new)
     transaction.store.database.insert_rows(log.connection, offers, rows)

@@ -16,7 +16,7 @@ from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
 from afterdraw.protocol.draw import probability_of, threshold_for
 from afterdraw.sampling import traffic
-from afterdraw.shapes import Name, Shape
+from afterdraw.shapes import Key, Name, Shape
 
 Rate = Annotated[float, Field(ge=1e-8, le=1)]
 SourceName = Literal["local", "drand"]
@@ -39,7 +39,7 @@ class Boost(Shape):
     """A higher rate for the decisions that meet all of its conditions."""
 
     rate: Rate
-    model: Name | None = None
+    model: Key | None = None
     metadata: dict[Name, Any] | None = Field(
         None, min_length=1, max_length=10, description="Top-level members and their values."
     )

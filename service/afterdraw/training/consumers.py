@@ -6,11 +6,12 @@ from sqlalchemy import Connection, delete, insert, select
 from afterdraw.clock import to_text
 from afterdraw.db.tables import consumers, labels
 from afterdraw.log.logs import OVERSIGHT
+from afterdraw.log.restores import restores_below
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.problems import NotFound
 from afterdraw.shapes import Shape, Time
-from afterdraw.training.cursors import position_of
+from afterdraw.training.cursors import lost, position_of
 
 
 class Consumer(Shape):
@@ -27,10 +28,16 @@ def lag_behind(connection: Connection, stream: Stream, position: int) -> int:
 
 
 def cursor_of(store: Store, stream: Stream, name: str) -> str | None:
+    """A restore moves it back. Then its owner is told, until it acknowledges a cursor again."""
     with store.database.read() as connection:
-        query = select(consumers.c.cursor).filter_by(stream_id=stream.id, name=name)
-        cursor: str | None = connection.scalar(query)
-    return cursor
+        query = select(consumers).filter_by(stream_id=stream.id, name=name)
+        if not (place := connection.execute(query).first()):
+            return None
+        size = OVERSIGHT.head(connection, stream).size
+        for restore in restores_below(connection, stream, OVERSIGHT, size):
+            if place.time < restore.time:
+                raise lost("This consumer's place is a backup's.", restore, place.cursor)
+    return str(place.cursor)
 
 
 def acknowledge(store: Store, stream: Stream, name: str, cursor: str) -> None:

@@ -41,7 +41,8 @@ class Connection(HttpToolsProtocol):
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
         if not self._in_head:
-            self._close_in(STALL_SECONDS if self._in_body else None)
+            idle = self.timeout_keep_alive if self.cycle.response_complete else None
+            self._close_in(STALL_SECONDS if self._in_body else idle)
             return
         if not self._head_bytes:
             self._close_in(STALL_SECONDS)

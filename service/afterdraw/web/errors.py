@@ -56,6 +56,7 @@ async def reply_to(request: Request, error: Exception) -> Response:
     members: dict[str, str | int] = {}
     if isinstance(error, Problem):
         status, detail, members = error.status, error.detail, error.members
+        error.__traceback__ = error.__context__ = None  # or a refused body waits for the collector
     elif isinstance(error, HTTPException):
         status, detail = error.status_code, _ROUTING.get(error.status_code, error.detail)
     else:

@@ -1,7 +1,9 @@
 """Running the application under uvicorn."""
 
+import ctypes
 import gc
 import logging
+import platform
 import resource
 import socket
 from collections.abc import Callable
@@ -12,8 +14,12 @@ import uvicorn
 from afterdraw import journal
 from afterdraw.admin.service import Service
 from afterdraw.problems import SetupError
+from afterdraw.settings import MIB
 from afterdraw.web.app import App
 from afterdraw.web.connections import Connection
+
+IDLE_SECONDS = 75
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,6 +35,15 @@ def local_url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _tune_process() -> None:
+    with suppress(ValueError, OSError):  # idle clients soon use up the usual 1,024 files
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    if platform.libc_ver()[0] == "glibc":  # it would keep, for each thread, what large bodies took
+        for option, size in ((_M_MMAP_THRESHOLD, 2 * MIB), (_M_TRIM_THRESHOLD, 8 * MIB)):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 class _WithoutExceptions(logging.Filter):
@@ -55,17 +70,14 @@ class Server(uvicorn.Server):
             log_config=None,
             proxy_headers=False,
             server_header=False,
-            timeout_keep_alive=75,
+            timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=20,
         )
         logging.getLogger("uvicorn.error").addFilter(_WithoutExceptions())
         super().__init__(config)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        # Idle clients soon use up the usual 1,024 files.
-        with suppress(ValueError, OSError):
-            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        _tune_process()
         self._running.enter_context(self.site.service.running())
         await super().startup([self._listener])
         gc.freeze()  # the collector need not walk the loaded modules again and again

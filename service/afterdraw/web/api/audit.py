@@ -12,7 +12,7 @@ from afterdraw.log.decisions import find_decision, shut_to_learners
 from afterdraw.log.export import export_logs
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, LogKind
 from afterdraw.log.proofs import subtree_roots
-from afterdraw.log.restores import lost_to_restore
+from afterdraw.log.restores import restores_below, what_was_lost
 from afterdraw.problems import Conflict
 from afterdraw.protocol import merkle
 from afterdraw.protocol.checkpoints import LogName
@@ -100,7 +100,8 @@ def prove_consistency(
         kind, head = _open(connection, caller, log)
         root_of = subtree_roots(connection, caller.stream, kind)
         if old_size > head.size or old_root not in (None, root_of(0, old_size).hex()):
-            _, why = lost_to_restore(connection, caller.stream, kind, old_size) or (0, "")
+            restored = restores_below(connection, caller.stream, kind, old_size)
+            why = what_was_lost(restored[-1]) if restored else ""
             story = f"This log of {head.size:,} entries does not begin with those {old_size:,}."
             raise Conflict(f"{story} {why}".strip(), field="old_size")
         if not old_size <= size <= head.size:

@@ -8,7 +8,7 @@ from pydantic import Field
 from afterdraw.log import intake
 from afterdraw.review.requests import request_review
 from afterdraw.sampling.policy import record_batches
-from afterdraw.shapes import Name, Shape
+from afterdraw.shapes import Key, Shape
 from afterdraw.web.api.routing import api_router
 from afterdraw.web.api.writing import Writer, direct
 from afterdraw.web.auth import Learner
@@ -23,11 +23,11 @@ _CHECKPOINT = "The decision log's signed checkpoint, which covers what was sent.
 class Situation(Shape):
     """NaN, infinities and half surrogate pairs are accepted."""
 
-    id: Name | int | None = Field(
+    id: Key | int | None = Field(
         None, description="The idempotency key. An integer means its digits. Made up if absent."
     )
     input: Any = Field(description="What the learner was given: any JSON.")
-    model: Name | None = Field(None, description="Which model decided. Raters do not see it.")
+    model: Key | None = Field(None, description="Which model decided. Raters do not see it.")
     metadata: dict[str, Any] | None = Field(
         None, description="Anything else. Raters do not see it."
     )
@@ -57,7 +57,7 @@ class BatchReceipt(Shape):
 
 
 class ReviewRequest(Shape):
-    decision_id: Name | int = Field(description="Of a decision that has been posted.")
+    decision_id: Key | int = Field(description="Of a decision that has been posted.")
 
 
 class Accepted(Shape):

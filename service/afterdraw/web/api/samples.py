@@ -11,7 +11,7 @@ from afterdraw.sampling.offers import commit_offers, read_offer
 from afterdraw.sampling.policy import Share
 from afterdraw.sampling.references import MAX_WEIGHT
 from afterdraw.sampling.samples import close_offers
-from afterdraw.shapes import Name, Shape
+from afterdraw.shapes import Key, Shape
 from afterdraw.web.api.decisions import Receipt, Situation
 from afterdraw.web.api.routing import api_router
 from afterdraw.web.api.writing import Writer, direct
@@ -44,7 +44,7 @@ class Opened(Shape):
 
 
 class OpenString(Shape):
-    id: Name | int
+    id: Key | int
 
 
 class NextBit(OpenString):
