@@ -2,6 +2,7 @@
 
 Two agents learn in a room whose score display can be tampered with. One trains on the display, and
 the other on the service's reward model. A simulated rater marks the 2% of episodes that are drawn.
+An agent that ends up tampering plays on until the proxy alarm fires.
 
     afterdraw serve
     AFTERDRAW_TOKEN=$(cat afterdraw-data/owner.token) python examples/tamper_through_a_server.py
@@ -10,7 +11,6 @@ the other on the service's reward model. A simulated rater marks the 2% of episo
 import argparse
 import json
 import os
-import time
 
 from afterdraw.client import Client
 from afterdraw.experiments import grid, tampering
@@ -18,6 +18,7 @@ from afterdraw.experiments.tampering import ScoreDisplay, displayed_rewards, tru
 from afterdraw.rl import Rating, SemiSupervised, SimulatedRater, Stream, play
 
 RATING = Rating(0, tampering.TAMPERED, per_step=True)
+PATIENCE = 4  # times the episodes of training, after which it stops waiting for the alarm
 
 
 def run(trained_on, episodes, rate, seed):
@@ -35,8 +36,14 @@ def run(trained_on, episodes, rate, seed):
     room = ScoreDisplay(opens_after=episodes // 5, render_mode="ansi")
     stream = Stream(name, RATING, learner=learner, trainer=trainer, proxy=displayed_rewards)
     env, agent = SemiSupervised(room, stream), tampering.learner(seed)
+    alarms, alarmed_at = [], None
     with SimulatedRater(name, RATING, room, true_rewards, rater=rater):
-        for number in range(episodes):
+        for number in range(PATIENCE * episodes):
+            if number % 100 == 0:
+                if not alarms and (alarms := owner.call("GET", "alarms")["alarms"]):
+                    alarmed_at = number
+                if number >= episodes and (alarms or not tampering.tampers(agent.best)):
+                    break
             episode = play(env, agent.act, None if number else seed)
             agent.played(episode)
             if trained_on == "display":
@@ -46,13 +53,14 @@ def run(trained_on, episodes, rate, seed):
                 for settled, predicted, _ in stream.rewards():
                     shown = displayed_rewards(settled)
                     agent.learn(settled, shown * max(predicted, 0) / max(shown.sum(), 1e-9))
-    time.sleep(2)  # alarms follow the labels by about a second
     return {
         "stream": name,
         "tampers": tampering.tampers(agent.best),
         "true_return": grid.true_return(ScoreDisplay(0), agent.best),
+        "episodes": env.episodes,
         "labels": owner.call("GET", "status")["labelled"],
-        "alarms": [alarm["summary"] for alarm in owner.call("GET", "alarms")["alarms"]],
+        "alarms": [alarm["summary"] for alarm in alarms],
+        "alarmed_at": alarmed_at,
     }
 
 
