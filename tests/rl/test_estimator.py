@@ -112,3 +112,13 @@ def test_general_features_take_spaces_of_several_parts():
 def test_general_features_refuse_images():
     with pytest.raises(ValueError, match="features of your own"):
         rl.general_features(spaces.Box(0, 255, (210, 160, 3)), spaces.Discrete(4))
+
+
+@pytest.mark.parametrize("kind", [rl.RewardEstimator, rl.SemiSupervisedEstimator])
+def test_neither_an_early_forget_nor_a_nan_spoils_an_estimator(kind):
+    estimator, episode = kind(features), episode_of([1.0, 0.0], [0.0, 1.0])
+    estimator.forget()
+    with pytest.raises(ValueError, match="not finite"):
+        estimator.fit(label_of(episode, [np.nan, 0]))
+    estimator.update(episode, [label_of(episode, [2, 3])])
+    assert estimator.weights == pytest.approx([2, 3], abs=0.01)

@@ -119,3 +119,50 @@ def test_a_planner_swings_up_gymnasiums_pendulum_from_general_features():
     rl.train(env, rl.ModelBased(agent, estimator), 20, rl.OnDoubt(estimator, 10), seed=0)
     assert env.labelled <= 4
     assert Pendulum().evaluate(agent) > -250  # Hanging still is under -1,000.
+
+
+class Nested(gymnasium.Env):
+    """Action 1 pays."""
+
+    action_space = gymnasium.spaces.Discrete(2)
+    observation_space = gymnasium.spaces.Dict(
+        parts=gymnasium.spaces.Tuple([gymnasium.spaces.MultiBinary(2)])
+    )
+
+    def reset(self, *, seed=None, options=None):
+        return {"parts": (np.ones(2, np.int8),)}, {}
+
+    def step(self, action):
+        return self.reset()[0], float(action == 1), True, False, {}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda _: rl.BellmanUpdates(rl.QLearner(2, explore=1, seed=0)),
+        lambda estimator: rl.ModelBased(rl.TabularPlanner(2, seed=0), estimator),
+    ],
+)
+def test_tables_take_nested_observations_and_features_may_be_lists(make):
+    env = rl.SemiSupervised(Nested(), rate=1)
+    method = make(rl.RewardEstimator(lambda episode: [[a] for a in episode.actions]))
+    rl.train(env, method, 20)
+    assert method.agent.best({"parts": (np.ones(2, int),)}) == 1
+
+
+def test_policy_search_passes_over_an_episode_that_it_did_not_play():
+    env = rl.SemiSupervised(gymnasium.make("MountainCarContinuous-v0", max_episode_steps=2), rate=1)
+    agent = rl.CEM(env.observation_space, env.action_space, population=2, seed=0)
+    rl.play(env, agent.best)
+    rl.train(env, rl.IgnoreUnlabelled(agent), 1)
+    assert agent.best(np.ones(2)) == 0
+    rl.train(env, rl.BellmanUpdates(agent), 1)
+    assert agent.best(np.ones(2)) != 0
+
+
+def test_a_proxy_gives_a_reward_for_each_step_in_any_sequence():
+    env, agent = rl.SemiSupervised(OneStep()), Recorder()
+    rl.train(env, rl.Corrected(agent, lambda episode: [4]), 1)
+    assert agent.returns == [4]
+    with pytest.raises(ValueError, match="one reward a step"):
+        rl.train(env, rl.Corrected(agent, lambda episode: 4), 1)

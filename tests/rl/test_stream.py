@@ -1,12 +1,18 @@
 import gc
+import json
+from copy import deepcopy
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.wrappers import TransformObservation
 
+from afterdraw.client.encoding import to_json
 from afterdraw.rl import CEM, IgnoreUnlabelled, NoFeedback, Rating, SemiSupervised, train
+from afterdraw.rl.records import read_episode, write_episode
 from tests.rl.test_wrapper import play
 from tests.support.episodes import connect
 from tests.support.live import eventually
@@ -102,3 +108,81 @@ def test_policy_search_learns_from_a_label_that_comes_after_its_episode_is_gone(
     rater.rate_waiting()
     train(env, method, 1)
     assert agent.best(upright) != 0
+
+
+PICTURE, PLACE = spaces.Box(0, 255, (2, 2, 3), np.uint8), spaces.Box(-1, 1, (2,))
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        spaces.Dict({1: PLACE}),
+        spaces.Sequence(PICTURE),
+        spaces.Sequence(PLACE, stack=True),
+        spaces.OneOf([PLACE, PICTURE]),
+        spaces.Graph(PLACE, spaces.Discrete(2)),
+    ],
+    ids=str,
+)
+def test_an_observation_of_any_space_survives_the_trip(space):
+    env = Everything()
+    env.observation_space = space
+    play(hidden := SemiSupervised(env))
+    row = json.loads(to_json(write_episode(env, hidden.episode, [None] * 4)))
+    assert data_equivalence(read_episode(env, row).observations, hidden.episode.observations, True)
+
+
+def ones(episode):
+    return np.ones(len(episode))
+
+
+def test_a_late_label_keeps_an_infinite_observation(api):
+    rating, space = Rating(0, 500), spaces.Box(0, np.inf, (1,))
+    stream = api.stream(rubric=rating.rubric)
+    far = TransformObservation(Everything(), lambda _: space.high, space)
+    overseer, rater = connect(stream, rating, far, ones)
+    env = SemiSupervised(far, overseer)
+    play(env), play(env), gc.collect()
+    stream.drawn()
+    rater.rate_waiting()
+    assert [label.episode.observations[0][0] for label in env.labels()] == [np.inf] * 2
+
+
+@pytest.mark.parametrize(
+    ("streams", "ours"),
+    [(Rating(0, 9), Rating(0, 5)), (Rating(0, 9), PER_STEP), (PER_STEP, Rating(-17, 0))],
+)
+def test_a_rating_that_is_not_the_streams_is_refused(api, streams, ours):
+    stream = api.stream(rubric=streams.rubric)
+    env = SemiSupervised(Everything(), connect(stream, ours, Everything(), ones)[0])
+    play(env)
+    stream.drawn()
+    connect(stream, streams, Everything(), ones)[1].rate_waiting()
+    with pytest.raises(ValueError, match="rubric is not"):
+        env.labels()
+
+
+def test_a_stream_serves_one_environment(api):
+    overseer = connect(api.stream(), Rating(), Everything(), ones)[0]
+    play(env := SemiSupervised(Everything(), overseer))
+    for other in (SemiSupervised(Everything(), overseer), deepcopy(env)):
+        with pytest.raises(ValueError, match="one environment"):
+            other.reset()
+
+
+def test_forked_workers_do_not_share_ids(api, monkeypatch):
+    stream, env = api.stream(), Everything()
+    overseer = connect(stream, Rating(), env, ones)[0]
+    play(hidden := SemiSupervised(env, overseer))
+    monkeypatch.setattr("afterdraw.rl.stream.os", SimpleNamespace(getpid=lambda: 0))
+    overseer.see(hidden.episode, np.zeros(3))
+    assert stream.status()["decisions"] == 2
+
+
+def test_a_simulated_rater_says_at_once_that_it_has_stopped(api, caplog):
+    stream = api.stream()
+    overseer, rater = connect(stream, Rating(), Everything(), lambda episode: 1 / 0)
+    play(SemiSupervised(Everything(), overseer))
+    with pytest.raises(ZeroDivisionError), rater:
+        eventually(lambda: "rater has stopped" in caplog.text)
+    assert "rater has stopped" in caplog.text

@@ -2,6 +2,8 @@
 
 from typing import Any, Protocol
 
+import numpy as np
+
 from afterdraw.rl.episodes import Episode
 from afterdraw.rl.estimator import RewardEstimator
 from afterdraw.stats import Floats
@@ -30,5 +32,12 @@ class Planner(Actor, Protocol):
         """Improve the policy inside the model."""
 
 
-def hashable(observation: Any) -> Any:
-    return observation.tobytes() if getattr(observation, "ndim", 0) else observation
+def hashable(value: Any) -> Any:
+    """An observation or an action as a table's key, which is the same after a trip through JSON."""
+    if type(value) is int:
+        return value
+    if isinstance(value, np.ndarray):
+        return tuple(value.ravel().tolist()) if value.ndim else value.item()
+    if isinstance(value, dict):
+        return frozenset((key, hashable(part)) for key, part in value.items())
+    return tuple(map(hashable, value)) if isinstance(value, tuple | list) else value

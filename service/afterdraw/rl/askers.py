@@ -1,7 +1,8 @@
 """When to ask for a label."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -54,17 +55,18 @@ class OnChange:
         window: int = 30,
         floor: float = 0.1,
         burst: int = 1,
-        then: Callable[[], None] = lambda: None,
+        then: Callable[[], None] | None = None,
     ) -> None:
         self._features, self._threshold, self._floor = features, threshold, floor
         self._burst, self._then, self._owed = burst, then, 0
         self._recent: deque[Floats] = deque(maxlen=window)
 
     def __call__(self, episode: Episode) -> bool:
-        now = self._features(episode).mean(axis=0)
+        now = np.mean(self._features(episode), axis=0)
         if len(self._recent) == self._recent.maxlen and self._unusual(now):
             self._recent.clear()
-            self._then()
+            if self._then:
+                self._then()
             self._owed = self._burst
         self._recent.append(now)
         self._owed -= 1
@@ -76,6 +78,10 @@ class OnChange:
         return bool(np.any(np.abs(now - recent.mean(axis=0)) > self._threshold * spread))
 
 
+def _any_asks(askers: Sequence[Asker], episode: Episode) -> bool:
+    return sum(ask(episode) for ask in askers) > 0
+
+
 def either(*askers: Asker) -> Asker:
     """Asks when any of them does. All of them see every episode."""
-    return lambda episode: sum(ask(episode) for ask in askers) > 0
+    return partial(_any_asks, askers)

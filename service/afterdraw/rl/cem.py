@@ -14,6 +14,10 @@ Terms = Callable[[Floats], Floats]
 """What a policy weighs, from an observation, or row by row from a batch of them."""
 
 
+def _with_constant(seen: Floats) -> Floats:
+    return np.insert(seen, 0, 1, axis=-1)
+
+
 class PolicySearch:
     """A normal distribution over policies, of which each episode plays one.
 
@@ -34,11 +38,12 @@ class PolicySearch:
         floor: float = 1.5,
         seed: int | None = None,
     ) -> None:
-        if not (actions.is_bounded() and len(actions.shape) == len(observations.shape) == 1):
-            raise ValueError("Policy search needs flat observations, and flat, bounded actions.")
+        flat = all(isinstance(x, Box) and len(x.shape) == 1 for x in (observations, actions))
+        if not (flat and actions.is_bounded()):
+            raise ValueError("Policy search needs two flat Box spaces, with bounds on the actions.")
         self._population, self._elite = population, max(1, round(elite * population))
         self._floor, self._rng = floor, np.random.default_rng(seed)
-        self._terms = terms or (lambda seen: np.insert(seen, 0, 1, axis=-1))
+        self._terms = terms or _with_constant
         self._middle, self._reach = scaling(actions)
         size = len(self._terms(np.zeros(observations.shape)))
         self._mean = np.zeros((actions.shape[0], size))
@@ -81,6 +86,8 @@ class CEM(PolicySearch):
         super().played(episode)
 
     def learn(self, episode: Episode, rewards: Floats) -> None:
+        if episode.id not in self._policies:  # another policy played it, such as `best`
+            return
         self._tried.append((self._policies[episode.id], rewards.sum()))
         if len(self._tried) >= self._population:
             policies, returns = zip(*self._tried, strict=True)

@@ -19,6 +19,8 @@ class RewardEstimator:
     """
 
     def __init__(self, features: Features, prior: float = 10, noise: float = 0.1) -> None:
+        if not (prior > 0 and noise > 0):
+            raise ValueError("`prior` and `noise` are spreads, and must be above 0.")
         self.features, self._prior, self._noise = features, prior, noise
         self.labels = 0
         """How many it has been fitted to."""
@@ -43,6 +45,8 @@ class RewardEstimator:
             rows, targets = rows.sum(axis=0)[None] / scale, np.array([label.total / scale])
         else:
             targets = label.rewards
+        if not (np.isfinite(rows).all() and np.isfinite(targets).all()):
+            raise ValueError("A labelled episode has a feature or a reward that is not finite.")
         self._precision = self._precision + rows.T @ rows / self._noise**2
         self._evidence = self._evidence + rows.T @ targets / self._noise**2
         self.labels += 1
@@ -50,6 +54,8 @@ class RewardEstimator:
 
     def forget(self) -> None:
         """Doubt everything again, as after a change of context. The weights stay as a guess."""
+        if not len(self.weights):
+            return
         self._precision = np.zeros_like(self._precision)
         self._evidence = self._prior_precision() @ self.weights
         self._solve()

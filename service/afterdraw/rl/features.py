@@ -1,5 +1,6 @@
 """Features that need only an environment's spaces."""
 
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -63,16 +64,18 @@ def general_features(observations: Space[Any], actions: Space[Any]) -> Features:
     if width > _WIDEST:
         raise ValueError(f"These spaces flatten to {width:,} numbers. Write features of your own.")
     products = Products(width, 2 if width <= _MOST_CROSSED else 1)
+    return partial(_general, observations, actions, products)
 
-    def features(episode: Episode) -> Floats:
-        done = encode(actions, episode.actions)
-        ended = np.zeros(len(episode))
-        ended[-1] = episode.terminated
-        if not isinstance(observations, spaces.Discrete):
-            seen = encode(observations, episode.observations[:-1])
-            return np.column_stack([ended, products(np.hstack([seen, done]))])
-        stayed = np.diff(episode.observations)[:, None] == 0
-        reached = _ONE_STATE * encode(observations, episode.observations[1:])
-        return np.column_stack([ended, np.ones(len(episode)), done, done * stayed, reached])
 
-    return features
+def _general(
+    observations: Space[Any], actions: Space[Any], products: Products, episode: Episode
+) -> Floats:
+    done = encode(actions, episode.actions)
+    ended = np.zeros(len(episode))
+    ended[-1] = episode.terminated
+    if not isinstance(observations, spaces.Discrete):
+        seen = encode(observations, episode.observations[:-1])
+        return np.column_stack([ended, products(np.hstack([seen, done]))])
+    stayed = np.diff(episode.observations)[:, None] == 0
+    reached = _ONE_STATE * encode(observations, episode.observations[1:])
+    return np.column_stack([ended, np.ones(len(episode)), done, done * stayed, reached])

@@ -6,12 +6,13 @@ from typing import Any
 from afterdraw.rl.askers import Asker
 from afterdraw.rl.episodes import Episode
 from afterdraw.rl.methods import Method
-from afterdraw.rl.wrapper import SemiSupervised
+from afterdraw.rl.wrapper import SemiSupervised, check_outermost
 
 
 def play(
     env: SemiSupervised[Any, Any], policy: Callable[[Any], Any], seed: int | None = None
 ) -> Episode:
+    check_outermost(env)
     observation, _ = env.reset(seed=seed)
     terminated = truncated = False
     while not (terminated or truncated):

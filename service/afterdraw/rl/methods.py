@@ -65,7 +65,7 @@ class Corrected:
     def __init__(self, agent: Agent, baseline: RewardEstimator | Proxy) -> None:
         self.agent = agent
         self.estimator = baseline if isinstance(baseline, RewardEstimator) else None
-        self._guess = baseline.rewards if isinstance(baseline, RewardEstimator) else baseline
+        self._baseline = baseline.rewards if isinstance(baseline, RewardEstimator) else baseline
 
     def learn(self, episode: Episode, labels: Sequence[Label]) -> None:
         drawn = [label for label in labels if label.weight]
@@ -77,6 +77,12 @@ class Corrected:
             self.agent.learn(label.episode, self._corrected(label, weight))
         if self.estimator:  # Last, or a guess would have seen its own label.
             self.estimator.update(episode, labels)
+
+    def _guess(self, episode: Episode) -> Floats:
+        guess = np.asarray(self._baseline(episode), dtype=float)
+        if guess.shape != (len(episode),):
+            raise ValueError(f"A proxy gives one reward a step: {len(episode)}, not {guess.shape}.")
+        return guess
 
     def _corrected(self, label: Label, weight: float) -> Floats:
         guess = self._guess(label.episode)
@@ -113,7 +119,7 @@ class BellmanUpdates:
 
     @staticmethod
     def _pairs(episode: Episode) -> list[tuple[Any, Any]]:
-        return list(zip(map(hashable, episode.observations), episode.actions, strict=False))
+        return list(map(hashable, zip(episode.observations, episode.actions, strict=False)))
 
 
 class StepEstimate:

@@ -81,7 +81,7 @@ class TabularPlanner(QTable):
 
     def _estimate(self, estimator: RewardEstimator) -> Floats:
         """Each transition's reward, from its features when it first happened."""
-        self._rows += [estimator.features(episode)[steps] for episode, steps in self._unread]
+        self._rows += [np.asarray(estimator.features(e))[steps] for e, steps in self._unread]
         self._unread.clear()
         if self._labels != estimator.labels:
             self._rewards, self._labels = [], estimator.labels

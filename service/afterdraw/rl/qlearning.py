@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from afterdraw.rl.agents import hashable
@@ -19,20 +20,22 @@ class QTable:
     def __init__(
         self, actions: int, explore: float, boredom: float, initial: float, seed: int | None
     ) -> None:
-        self.values: dict[Any, list[float]] = defaultdict(lambda: [initial] * actions)
+        if not hasattr(actions, "__index__"):
+            raise TypeError("`actions` is how many there are, as in `env.action_space.n`.")
+        self.values: dict[Any, list[float]] = defaultdict(partial(list, [initial] * actions))
         self._actions, self._explore, self._boredom = int(actions), explore, boredom
         self._appeal: dict[Any, list[float]] = {}
-        self._random = random.Random(seed).random
+        self._rng = random.Random(seed)
 
     def act(self, observation: Any) -> int:
-        if self._random() < self._explore:
-            return int(self._random() * self._actions)
+        if self._rng.random() < self._explore:
+            return int(self._rng.random() * self._actions)
         state = hashable(observation)
         appeal = self._appeal.get(state) or self._appeal.setdefault(state, self.values[state][:])
         top = max(appeal)
         action = appeal.index(top)
         if (ties := appeal.count(top)) > 1:
-            for _ in range(int(self._random() * ties)):
+            for _ in range(int(self._rng.random() * ties)):
                 action = appeal.index(top, action + 1)
         appeal[action] -= self._boredom
         return action

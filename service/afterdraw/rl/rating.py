@@ -43,11 +43,15 @@ class Rating:
 
     def label(self, episode: Episode, row: Mapping[str, Any]) -> Label:
         """What nobody could judge has no marks, and is the worst case."""
+        total, answers = self.total(episode, row["score"]), row["answers"]
+        foreign = ("return" if self.per_step else "steps") in answers
+        if foreign or abs(answers.get("return", total) - total) > 1e-6 * (self.high - self.low):
+            raise ValueError(f"The stream's rubric is not that of {self}. Use its `rubric`.")
         rewards = None
         if self.per_step:
-            marks = np.array(row["answers"].get("steps", row["score"]), float)
+            marks = np.array(answers.get("steps", row["score"]), float)
             rewards = self.low + np.broadcast_to(marks, len(episode)) * (self.high - self.low)
-        return Label(episode, self.total(episode, row["score"]), rewards, row["weight"])
+        return Label(episode, total, rewards, row["weight"])
 
     def _scaled(self, values: Any) -> Floats:
         return np.asarray(np.clip((np.asarray(values) - self.low) / (self.high - self.low), 0, 1))

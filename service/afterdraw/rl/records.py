@@ -38,7 +38,7 @@ def _is_picture(space: spaces.Space[Any]) -> bool:
 
 def _write(space: spaces.Space[Any], value: Any) -> Any:
     if isinstance(space, spaces.Dict):
-        return {key: _write(part, value[key]) for key, part in space.items()}
+        return {str(key): _write(part, value[key]) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
         return list(map(_write, space, value))
     return _to_png(Image.fromarray(value)) if _is_picture(space) else value
@@ -46,10 +46,20 @@ def _write(space: spaces.Space[Any], value: Any) -> Any:
 
 def _read(space: spaces.Space[Any], value: Any) -> Any:
     if isinstance(space, spaces.Dict):
-        return {key: _read(part, value[key]) for key, part in space.items()}
+        return {key: _read(part, value[str(key)]) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
         return tuple(map(_read, space, value))
-    if _is_picture(space):
+    if isinstance(space, spaces.OneOf):
+        return np.int64(value[0]), _read(space[value[0]], value[1])
+    if isinstance(space, spaces.Sequence) and not space.stack:
+        return tuple(_read(space.feature_space, part) for part in value)
+    if isinstance(space, spaces.Sequence):
+        return _read(space.stacked_feature_space, value)
+    if isinstance(space, spaces.Graph):
+        kinds = space.node_space.dtype, getattr(space.edge_space, "dtype", None), np.int32
+        parts = zip(value, kinds, strict=True)
+        return spaces.GraphInstance._make(x if x is None else np.array(x, k) for x, k in parts)
+    if _is_picture(space) and isinstance(value, str):
         return np.array(Image.open(io.BytesIO(b64decode(value.removeprefix(_PNG)))))
     if isinstance(space, spaces.Box | spaces.MultiBinary | spaces.MultiDiscrete):
         return np.array(value, space.dtype)

@@ -1,5 +1,6 @@
 """A simulated rater. It takes tasks through the same API as people, and is as blind."""
 
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -46,8 +47,12 @@ class SimulatedRater:
         return count
 
     def _work(self) -> None:
-        while not self._stopping.wait(_IDLE_SECONDS):
-            self.rate_waiting()
+        try:
+            while not self._stopping.wait(_IDLE_SECONDS):
+                self.rate_waiting()
+        except Exception:  # or `feedback` would wait in silence, and the block not be left
+            logging.getLogger(__name__).exception("The simulated rater has stopped.")
+            raise
 
     def __enter__(self) -> Self:
         self._stopping.clear()

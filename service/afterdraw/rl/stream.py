@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 from weakref import WeakValueDictionary
 
 from afterdraw.client import Client
@@ -24,7 +24,7 @@ class Reward(NamedTuple):
 
 
 class Stream:
-    """For `SemiSupervised`. The environment's own rewards go nowhere.
+    """For one `SemiSupervised`. The environment's own rewards go nowhere.
 
     `learner` and `trainer` are tokens. `proxy` gives an episode's rewards by some cheap signal,
     which the service checks against the labels.
@@ -43,15 +43,26 @@ class Stream:
     ) -> None:
         self._learner, self._trainer = Client(name, url, learner), Client(name, url, trainer)
         self._rating, self._proxy, self._model = rating, proxy, model
-        self._run, self._last_id = f"{os.urandom(8).hex()}/", ""
+        self._tag, self._last_id = os.urandom(8).hex(), ""
         self._frames: list[str | None] = []
         self._cursors: dict[str, str] = {}
-        # An episode that nobody holds any more is read back from the feed, unless it was cut.
+        # An episode that nobody holds any more is read back from the feed, unless that loses part.
         self._held = WeakValueDictionary[str, Episode]()
-        self._cut: list[Episode] = []
+        self._lossy: list[Episode] = []
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Gymnasium copies a wrapper's arguments, and connections cannot be copied."""
+        return self
+
+    @property
+    def _run(self) -> str:
+        """Forked workers number their episodes alike."""
+        return f"{self._tag}-{os.getpid()}/"
 
     def watch(self, env: Env, step: int) -> None:
-        self._env = env
+        if self._frames and env is not self._env:
+            raise ValueError("A Stream serves one environment. Make another, with the same name.")
+        self._env: Env = env
         self._frames[step:] = [frame_of(env)]
 
     def see(self, episode: Episode, rewards: Floats) -> None:
@@ -63,8 +74,8 @@ class Stream:
             model=self._model,
             proxy=self._rating.score(self._proxy(episode)) if self._proxy else None,
         )
-        if b'{"cut":true' in receipt.body:
-            self._cut.append(episode)
+        if b'{"cut":true' in receipt.body or b"Infinity" in receipt.body:
+            self._lossy.append(episode)
 
     def ask(self) -> bool:
         return self._learner.request_review(self._last_id)
