@@ -174,3 +174,30 @@ def test_fitted_inverses_tighten_the_bound_and_it_stays_one():
     print(unfitted, fitted, true)
     assert same == pytest.approx(chances)
     assert unfitted + 2 < fitted < true
+
+
+def test_weights_of_numpys_small_integers_do_not_wrap_around():
+    program = d.categorical(dict(zip("abc", np.array([200, 200, 100], np.uint8), strict=True)))
+    assert d.log_probability(program, "a") == pytest.approx(math.log2(0.4))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cure"),
+    [
+        (lambda: d.categorical({"a": 1e308, "b": 1e308}), "sum is finite"),
+        (lambda: d.bit_string(2.5), "whole number"),
+        (lambda: d.bit_string(3, 0.3), "lambda before"),
+        (lambda: d.sample(d.Flip(0.5), 0), r"coins\(seed\)"),
+        (lambda: d.sample(d.Samp(d.Flip(0.5), d.constant)), "before the source"),
+        (lambda: d.log_probability(d.Samp(lambda _: 3, d.Unit()), ((), 3)), "`constant`"),
+        (lambda: d.Network(np.ones((3, 4)))("010"), "takes 2 bits, not 3"),
+    ],
+)
+def test_a_mistake_is_told_its_cure(mistake, cure):
+    with pytest.raises((TypeError, ValueError), match=cure):
+        mistake()
+
+
+def test_a_coin_that_runs_out_gives_no_result():
+    with pytest.raises(StopIteration):
+        d.log_probability(d.drop_garbage(d.Unit(), 1), (), lambda _: next(iter([])))

@@ -38,5 +38,11 @@ def test_a_trainer_judges_a_policy_or_is_told_why_not(api):
     assert (right.mean, right.upper, right.decisions, right.labels) == (1, 1, 300, 300)
     assert right.lower > 0.85
     assert trainer.evaluate(lambda n: {["odd", "even"][n % 2]: 0.5}).upper < 0.15
+    mixed = trainer.evaluate(lambda n: {"even": 2, "odd": 1})
+    for unit in (np.uint8(100), 2.0**-1070):  # whose sum wraps around, and whose inverse overflows
+        assert trainer.evaluate(lambda n, x=unit: {"even": 2 * x, "odd": x}) == mixed
+    for wrong in ("odd", {}, {"odd": 2, "even": -1}, {"odd": 1e308, "even": 1e308}):
+        with pytest.raises(CannotEvaluate, match="option: weight"):
+            trainer.evaluate(lambda n, given=wrong: given)
     with pytest.raises(CannotEvaluate, match=r"'0'.* 'neither', which the logged policy gave no"):
         trainer.evaluate(lambda n: {"even": 1, "neither": 1})

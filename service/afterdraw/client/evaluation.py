@@ -27,13 +27,14 @@ def _ratios(row: dict[str, Any], policy: Policy) -> tuple[float, float]:
     """That of the output, and the largest."""
     if row["erased"]:
         return math.nan, math.inf
-    new, logged = policy(row["input"]), row["weights"]
-    if not (any(new.values()) and all(0 <= weight < math.inf for weight in new.values())):
+    given, logged = policy(row["input"]), row["weights"]
+    new = {option: float(x) for option, x in given.items()} if hasattr(given, "items") else {}
+    if not (0 < (total := sum(new.values())) < math.inf and min(new.values()) >= 0):
         raise CannotEvaluate(
-            f"For the input of {row['id']!r}, the policy's weights are not finite numbers from 0 "
-            "up, with one at least above 0."
+            f"For the input of {row['id']!r}, the policy must give {{option: weight}}, with no "
+            "weight below 0, and a sum that is finite and above 0."
         )
-    scale, ratios = sum(logged.values()) / sum(new.values()), {}
+    scale, ratios = sum(logged.values()), {}
     for option, weight in new.items():
         if weight and not logged.get(option):
             raise CannotEvaluate(
@@ -41,7 +42,7 @@ def _ratios(row: dict[str, Any], policy: Policy) -> tuple[float, float]:
                 "logged policy gave no chance. So no label can say how good that is. Give each "
                 "option some weight when logging, or keep the new policy to those that had it."
             )
-        ratios[option] = weight and scale * weight / logged[option]
+        ratios[option] = weight and weight / total * scale / logged[option]
     return ratios.get(row["output"], 0), max(ratios.values())
 
 

@@ -45,10 +45,11 @@ def sample(calls: Calls, offer: Encoded) -> Call[Sample]:
 
 
 def run_program(calls: Calls, program: "Distr[T]", offer: Encoded) -> Call[tuple[T, Sample]]:
-    from afterdraw.distr.running import flips  # loads numpy
+    from afterdraw.distr.programs import checked  # loads numpy
+    from afterdraw.distr.running import flips
 
+    steps, position = flips(checked(program).sampling()), 0
     string = yield from _offer(calls, "strings", offer)
-    steps, position = flips(program.sampling()), 0
     try:
         chance = next(steps)
         while True:

@@ -31,6 +31,10 @@ class Network:
     weights: Floats
 
     def __call__(self, text: str) -> Distr[str]:
+        if len(text) != (inputs := len(self.weights) - 1):
+            raise ValueError(
+                f"This network takes {inputs} bits, not {len(text)}. Its last row is the biases."
+            )
         chances = _chances(_signs([text])[0] @ self.weights).tolist()
         return bit_string(len(chances), lambda before: chances[len(before)])
 

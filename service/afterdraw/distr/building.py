@@ -21,15 +21,19 @@ def bit_string(length: int, chance: Callable[[str], float] = lambda before: 0.5)
         halves = Samp(lambda left: after(before + left, count - half), after(before, half))
         return InvFmap("".join, lambda text: (str(text)[:half], str(text)[half:]), halves)
 
-    if length < 0:
-        raise ValueError("A length cannot be negative.")
-    return after("", length) if length else constant("")
+    if length < 0 or length % 1:
+        raise ValueError("A length is a whole number, from 0 up.")
+    if not callable(chance):
+        raise TypeError("`chance` is a function of the bits before, as in `lambda before: 0.3`.")
+    return after("", int(length)) if length else constant("")
 
 
 def categorical(weights: Mapping[A, float]) -> Distr[A]:
     """One of the keys, in proportion to its weight."""
-    if not (any(weights.values()) and all(0 <= x < math.inf for x in weights.values())):
-        raise ValueError("Weights are finite and not negative, and one at least is above 0.")
+    # As Python's own numbers, since a sum of numpy's small integers wraps around.
+    weights = {key: x.item() if hasattr(x, "item") else x for key, x in weights.items()}
+    if not (0 < sum(weights.values()) < math.inf and min(weights.values()) >= 0):
+        raise ValueError("Weights are not negative, and their sum is finite and above 0.")
     options = [option for option, weight in weights.items() if weight]
     if len(options) == 1:
         return constant(options[0])

@@ -33,6 +33,15 @@ class Distr(ABC, Generic[A]):
         """The value's log-probability."""
 
 
+def checked(program: Distr[A]) -> Distr[A]:
+    if not isinstance(program, Distr):
+        raise TypeError(
+            f"A distribution is needed here, and this is of type {type(program).__name__}. "
+            "Functions come before the source, and `constant` wraps a plain value."
+        )
+    return program
+
+
 @dataclass(frozen=True)
 class Unit(Distr[tuple[()]]):
     """Always `()`."""
@@ -77,7 +86,7 @@ class InvFmap(Distr[B], Generic[A, B]):
     source: Distr[A]
 
     def sampling(self) -> Work[tuple[B, float]]:
-        before, score = yield self.source.sampling()
+        before, score = yield checked(self.source).sampling()
         if self.back(after := self.forward(before)) != before:
             raise NotInvertible("`back` does not undo `forward`.")
         return after, score
@@ -86,7 +95,7 @@ class InvFmap(Distr[B], Generic[A, B]):
         # Without this check, many values could each claim the probability of one.
         if self.forward(before := self.back(value)) != value:
             return IMPOSSIBLE
-        return float((yield self.source.weighing(before)))
+        return float((yield checked(self.source).weighing(before)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,16 +106,16 @@ class Samp(Distr[tuple[A, B]]):
     source: Distr[A]
 
     def sampling(self) -> Work[tuple[tuple[A, B], float]]:
-        first, score = yield self.source.sampling()
-        second, more = yield self.then(first).sampling()
+        first, score = yield checked(self.source).sampling()
+        second, more = yield checked(self.then(first)).sampling()
         return (first, second), score + more
 
     def weighing(self, value: tuple[A, B]) -> Work[float]:
         if not (isinstance(value, tuple) and len(value) == 2):
             return IMPOSSIBLE
-        if (first := (yield self.source.weighing(value[0]))) == IMPOSSIBLE:
+        if (first := (yield checked(self.source).weighing(value[0]))) == IMPOSSIBLE:
             return IMPOSSIBLE
-        return float(first + (yield self.then(value[0]).weighing(value[1])))
+        return float(first + (yield checked(self.then(value[0])).weighing(value[1])))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,9 +129,9 @@ class Unsamp(Distr[A], Generic[A, B]):
     source: Distr[tuple[A, B]]
 
     def sampling(self) -> Work[tuple[A, float]]:
-        (kept, dropped), score = yield self.source.sampling()
-        return kept, score + (yield self.guess(kept).weighing(dropped))
+        (kept, dropped), score = yield checked(self.source).sampling()
+        return kept, score + (yield checked(self.guess(kept)).weighing(dropped))
 
     def weighing(self, value: A) -> Work[float]:
-        guessed, score = yield self.guess(value).sampling()
-        return float((yield self.source.weighing((value, guessed))) + score)
+        guessed, score = yield checked(self.guess(value)).sampling()
+        return float((yield checked(self.source).weighing((value, guessed))) + score)

@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Callable, Generator
 from typing import Any, Generic, NamedTuple
 
-from afterdraw.distr.programs import A, Distr, Work
+from afterdraw.distr.programs import A, Distr, Work, checked
 
 Coin = Callable[[float], bool]
 """Gives True with this probability."""
@@ -50,22 +50,25 @@ def flips(work: Work[A]) -> Generator[float, bool, A]:
 
 
 def _run(work: Work[A], coin: Coin | None) -> A:
-    steps, flip = flips(work), coin or coins()
-    try:
-        chance = next(steps)
-        while True:
-            chance = steps.send(flip(chance))
-    except StopIteration as done:
-        return done.value  # type: ignore[no-any-return]
+    if not callable(flip := coins() if coin is None else coin):
+        raise TypeError("`coin` is a function from a chance to a bit. For a seed, use coins(seed).")
+    steps = flips(work)
+    bit: Any = None
+    while True:
+        try:
+            chance = steps.send(bit)
+        except StopIteration as done:
+            return done.value  # type: ignore[no-any-return]
+        bit = flip(chance)
 
 
 def sample(program: Distr[A], coin: Coin | None = None) -> Scored[A]:
-    return Scored(*_run(program.sampling(), coin))
+    return Scored(*_run(checked(program).sampling(), coin))
 
 
 def log_probability(program: Distr[A], value: A, coin: Coin | None = None) -> float:
     """Exact without `Unsamp`. With it, an estimate whose mean is a lower bound."""
-    return _run(program.weighing(value), coin)
+    return _run(checked(program).weighing(value), coin)
 
 
 def entropy(program: Distr[Any], samples: int = 1000, coin: Coin | None = None) -> Entropy:
