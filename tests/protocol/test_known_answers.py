@@ -70,7 +70,8 @@ def test_the_draw():
     key = sha256(b"afterdraw draw v1\n" + BYTES["draw"][10:]).digest()
     assert draw.draw_key(entry) == key == BYTES["draw key"]
     assert draw.draw_words(entry).tobytes() == chacha20_block(key)[:32] == BYTES["words"]
-    indices, headers = entries.decode_decisions([BYTES[name] for name in list(ENTRIES)[:4]])
+    indices = np.array([2, 3])
+    headers = entries.decode_decisions(b"".join(BYTES[name] for name in list(ENTRIES)[2:4]))
     assert headers.tolist() == [(TIME, HALF, -1, 0), (TIME, HALF, 0.25, 1)]
     assert indices[draw.select(entry, indices, headers["threshold"])].tolist() == [3]
 

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Connection,
     LargeBinary,
     Select,
+    Text,
     bindparam,
     case,
     cast,
@@ -16,6 +17,7 @@ from sqlalchemy import (
     select,
 )
 
+from afterdraw.db.functions import Hex
 from afterdraw.log.logs import DECISIONS, LogKind
 from afterdraw.log.stream import Stream
 from afterdraw.protocol.entries import TIME_AT, decode_decisions
@@ -36,6 +38,15 @@ def _bisection() -> Select[Any]:
 
 
 _FIRST_SINCE = _bisection()
+# As one row: each further row would cost more than its header does to read, and take Python's lock.
+_HEADERS = (
+    DECISIONS.read_entries.with_only_columns(
+        func.aggregate_strings(cast(DECISIONS.rows.c.idx, Text), " "),
+        func.aggregate_strings(Hex(DECISIONS.rows.c.entry), ""),
+    )
+    .where(func.length(DECISIONS.rows.c.id_hash) > 0)  # spelt so as not to invite that index
+    .order_by(None)
+)
 
 
 def first_since(connection: Connection, stream: Stream, time: int, start: int, end: int) -> int:
@@ -55,5 +66,8 @@ def read_headers(
     connection: Connection, stream: Stream, start: int, end: int
 ) -> tuple[NDArray[np.intp], NDArray[np.void]]:
     """The indices of the decisions in a range of the decision log, and their headers."""
-    positions, headers = decode_decisions(read_entries(connection, stream, DECISIONS, start, end))
-    return start + positions, headers
+    wanted = {"stream": stream.id, "start": start, "end": end}
+    numbers, digits = connection.execute(_HEADERS, wanted).one()
+    indices = np.fromstring(numbers or "", np.intp, sep=" ")
+    order = indices.argsort(kind="stable")  # an aggregate promises none
+    return indices[order], decode_decisions(bytes.fromhex(digits or ""))[order]

@@ -5,7 +5,6 @@ never changes once released: new information gets a new kind.
 """
 
 import struct
-from collections.abc import Sequence
 from enum import IntEnum
 from functools import partial
 from hashlib import sha256
@@ -220,7 +219,6 @@ _LAYOUTS: dict[Any, tuple[Kind, struct.Struct]] = {
     Request: (Kind.REQUEST, struct.Struct(">BBQQ")),
 }
 _TYPES = {bytes([VERSION, kind]): cls for cls, (kind, _) in _LAYOUTS.items()}
-_DECISION_PREFIX = bytes([VERSION, Kind.DECISION])
 _DECISION_COLUMNS = np.dtype(
     {
         "names": ["time", "threshold", "proxy", "model"],
@@ -271,8 +269,6 @@ def decode_as(cls: type[_E], data: bytes) -> _E:
     return tuple.__new__(cls, layout.unpack(data)[2:])
 
 
-def decode_decisions(entries: Sequence[bytes]) -> tuple[NDArray[np.intp], NDArray[np.void]]:
-    """The positions of the decisions among `entries`, and their headers as named columns."""
-    positions = [i for i, entry in enumerate(entries) if entry[:2] == _DECISION_PREFIX]
-    joined = b"".join([entries[i] for i in positions])
-    return np.array(positions, np.intp), np.frombuffer(joined, _DECISION_COLUMNS)
+def decode_decisions(joined: bytes) -> NDArray[np.void]:
+    """Decisions' entries, end to end, as named columns."""
+    return np.frombuffer(joined, _DECISION_COLUMNS)

@@ -61,7 +61,10 @@ def _commit(log: OpenLog, flip: Flip) -> bool:
     if flip.position != (drawn := last.position + bool(last.seed) if last else 0):
         raise Conflict(f"Bits go in order, and the next is at position {drawn}.", field="position")
     if flip.position == reference_at(log.connection, log.stream, reference).string_bits:
-        raise Invalid("The string has all of its `string_bits`. End it.", field="position")
+        raise Invalid(
+            f"A string here has at most {flip.position:,} bits. End it, or ask the owner to raise `string_bits`.",
+            field="position",
+        )
     row = {"offer": key["string"], "position": flip.position, "chance": flip.chance}
     log.connection.execute(insert(flips), row | {"stream_id": log.stream.id})
     return True
