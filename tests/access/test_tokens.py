@@ -1,11 +1,12 @@
 import re
+from functools import partial
 
 import httpx
 import pytest
 from sqlalchemy import select
 
 from afterdraw.db import tables
-from tests.support.api import Client, problem
+from tests.support.api import PATIENCE, Client, problem, visit
 from tests.support.live import at_once
 
 DECISION = {"input": 0, "output": 0}
@@ -67,10 +68,12 @@ def test_an_owner_of_one_stream_reaches_no_other(api, stream):
 
 def test_a_link_survives_previews_and_signs_in_once(api, stream):
     link = stream.invite()
-    assert [httpx.request(method, link).status_code for method in ("HEAD", "GET")] == [200, 200]
+    assert [visit(method, link).status_code for method in ("HEAD", "GET")] == [200, 200]
     problem(Client(api.http, re.search(r"ad_\w+", link)[0]).get("/v1/streams/s/checkpoint"), 401)
-    assert httpx.post(link, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
-    replies = sorted(at_once(httpx.post, [link] * 5), key=lambda reply: reply.status_code)
+    assert visit("POST", link, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    replies = sorted(
+        at_once(partial(visit, "POST"), [link] * 5), key=lambda reply: reply.status_code
+    )
     assert [reply.status_code for reply in replies] == [303, 404, 404, 404, 404]
     assert replies[0].headers["location"] == "/streams/s/review"
     assert {"HttpOnly", "SameSite=lax"} < set(replies[0].headers["set-cookie"].split("; "))
@@ -78,17 +81,17 @@ def test_a_link_survives_previews_and_signs_in_once(api, stream):
 
 def test_links_and_sessions_expire(stream, clock):
     unused = stream.invite()
-    with httpx.Client(follow_redirects=True) as browser:
+    with httpx.Client(follow_redirects=True, timeout=PATIENCE) as browser:
         page = browser.post(stream.invite())
         clock.advance(8 * 86400)
-        assert httpx.post(unused).status_code == 404
+        assert visit("POST", unused).status_code == 404
         assert browser.get(page.url).status_code == 200
         clock.advance(23 * 86400)
         assert browser.get(page.url).status_code == 401
 
 
 def test_a_cookie_alone_changes_nothing(api, stream):
-    with httpx.Client(base_url=api.url, follow_redirects=True) as browser:
+    with httpx.Client(base_url=api.url, follow_redirects=True, timeout=PATIENCE) as browser:
         page = browser.post(stream.invite())
         assert "default-src 'none'" in page.headers["content-security-policy"]
         assert "unsafe" not in page.headers["content-security-policy"]
@@ -98,4 +101,4 @@ def test_a_cookie_alone_changes_nothing(api, stream):
             problem(browser.post(path, headers={"X-CSRF-Token": b"\xff"}), 403)
             cookies = dict(browser.cookies)
             assert browser.post(path, headers=csrf).status_code == 204
-        assert httpx.get(page.url, cookies=cookies).status_code == 401
+        assert visit("GET", page.url, cookies=cookies).status_code == 401

@@ -1,8 +1,8 @@
 import json
 
-import httpx
 import pytest
 
+from tests.support.api import visit
 from tests.support.processes import ServerProcess, free_port
 
 
@@ -26,14 +26,14 @@ def test_everyday_work_needs_no_settings_beside_the_server(afterdraw, server, tm
         "json": {"input": 1, "output": 2},
         "headers": {"Authorization": f"Bearer {token}"},
     }
-    assert httpx.post(**request).status_code == 201
+    assert visit("POST", **request).status_code == 201
     assert json.loads(afterdraw("status --json"))["s"]["decisions"] == 1
     assert afterdraw("status s").splitlines()[1].split()[:2] == ["s", "1"]
     assert afterdraw("token list").split()[-4:] == ["1", "[bold]bot", "learner", "s"]
     assert "[bold]bot" in afterdraw("token revoke 1")
     assert "revoked already" in afterdraw("token revoke 1")
-    assert httpx.post(**request).status_code == 401
-    assert "Start reviewing" in httpx.get(afterdraw("invite rater --stream s").strip()).text
+    assert visit("POST", **request).status_code == 401
+    assert "Start reviewing" in visit("GET", afterdraw("invite rater --stream s").strip()).text
 
 
 def test_mistakes_get_one_line_with_the_cure(afterdraw, server, tmp_path):

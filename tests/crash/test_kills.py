@@ -1,16 +1,17 @@
 """A real server process, killed."""
 
+import json
 import os
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import httpx
 import pytest
 
 from afterdraw.admin.service import open_service
-from tests.support.api import Api
+from tests.support.api import Api, visit
 from tests.support.auditing import verified
 from tests.support.live import eventually
 from tests.support.load import Load
@@ -102,21 +103,21 @@ def test_a_shutdown_finishes_a_request_whose_body_is_still_coming(process, setti
 
     with Api(process.url) as api:
         headers = {"Authorization": f"Bearer {api.stream().learner.token}"}
-        reply = httpx.post(f"{process.url}/v1/streams/s/decisions", content=body(), headers=headers)
+        reply = visit(
+            "POST", f"{process.url}/v1/streams/s/decisions", content=body(), headers=headers
+        )
     process.process.wait()
     assert (reply.status_code, list(audit(settings))) == (201, ["slow"])
 
 
 def test_a_shutdown_ends_long_polls_and_draws_what_it_took(process, settings):
-    with Api(process.url) as api, ThreadPoolExecutor(1) as pool:
+    with Api(process.url) as api, closing(HTTPConnection("127.0.0.1", process.port)) as poll:
         stream = api.stream()
-        with Api(process.url) as other:
-            stream.trainer.http = other.http
-            stream.trainer.get("/labels")  # opens the connection that the poll will use
-            poll = pool.submit(stream.trainer.get, "/labels", wait=300)
-            stream.record(1)
-            stream.learner.ok("POST", "/decisions", {"input": 2, "output": 2})
-            process.stop()
-            assert poll.result().json()["labels"] == []
+        headers = {"Authorization": f"Bearer {stream.trainer.token}"}
+        poll.request("GET", f"{stream.path}/labels?wait=300", headers=headers)
+        stream.record(1)
+        stream.learner.ok("POST", "/decisions", {"input": 2, "output": 2})
+        process.stop()
+        assert json.load(poll.getresponse())["labels"] == []
     assert len(audit(settings)) == 2
     assert process.errors.read_text() == ""

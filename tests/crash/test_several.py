@@ -6,12 +6,11 @@ import signal
 import time
 from pathlib import Path
 
-import httpx
 import pytest
 import yaml
 from standardwebhooks import Webhook
 
-from tests.support.api import Api, Client, StreamApi
+from tests.support.api import Api, Client, StreamApi, visit
 from tests.support.endpoint import endpoint
 from tests.support.live import at_once, eventually
 from tests.support.load import Load
@@ -117,4 +116,4 @@ def test_the_compose_files_proxy_passes_a_dead_server_by(postgres, tmp_path, cle
     servers[0].kill()
     stream.record(1)
     assert len(stream.rate()) == 4
-    assert httpx.get(stream.invite()).status_code == 200
+    assert visit("GET", stream.invite()).status_code == 200

@@ -18,7 +18,7 @@ from afterdraw.reports.monitor import Monitor
 from afterdraw.review.requests import queue_requests, request_review
 from afterdraw.sampling.beacons import BeaconDrawer
 from afterdraw.sampling.draws import draw_all, local_randomness
-from tests.support.api import Api, Client, StreamApi
+from tests.support.api import PATIENCE, Api, Client, StreamApi
 from tests.support.auditing import verified
 from tests.support.beacon import CHAIN, relay
 from tests.support.endpoint import endpoint
@@ -164,7 +164,7 @@ def test_each_background_jobs_writes(service, clock, way):
 @pytest.mark.parametrize("way", WAYS)
 def test_signing_in_and_out(stream, service, way):
     faults, link = Faults(service.store.database, way, in_a_request), stream.invite()
-    with httpx.Client(base_url=stream.api.url, verify=False) as browser:
+    with httpx.Client(base_url=stream.api.url, verify=False, timeout=PATIENCE) as browser:
         reply = faults.retrying(lambda: browser.post(link))
         if way == "saved":  # a link works once, even if the reply to that once is lost
             assert (reply.status_code, "for a new one" in reply.text) == (404, True)

@@ -1,12 +1,15 @@
 """The API as a user calls it. Every JSON reply is checked to be strict."""
 
 import json
+import threading
 from functools import cached_property
 
 import httpx
 
 from tests.support.live import eventually
 from tests.support.processes import OWNER_TOKEN
+
+PATIENCE = 120  # seconds; httpx's own 5 can pass on a busy machine
 
 
 def _refuse(constant):
@@ -28,6 +31,28 @@ def problem(response, status):
     document = response.json()
     assert document["status"] == status
     return document
+
+
+class _PoolPerThread(httpx.BaseTransport):
+    """In a shared pool, one thread may close as idle a connection that another has just taken."""
+
+    def __init__(self):
+        self._local, self._pools = threading.local(), []
+
+    def handle_request(self, request):
+        if not hasattr(self._local, "pool"):
+            self._local.pool = httpx.HTTPTransport(verify=False)
+            self._pools.append(self._local.pool)
+        return self._local.pool.handle_request(request)
+
+    def close(self):
+        for pool in self._pools:
+            pool.close()
+
+
+def visit(method, url, **options):
+    """One request, with no token and none of `Api`'s checks."""
+    return httpx.request(method, url, timeout=PATIENCE, **options)
 
 
 class Client:
@@ -63,7 +88,9 @@ class Api(Client):
     def __init__(self, url):
         self.url = url
         hooks = {"response": [_check]}
-        http = httpx.Client(base_url=url, timeout=120, event_hooks=hooks, verify=False)
+        http = httpx.Client(
+            base_url=url, timeout=PATIENCE, event_hooks=hooks, transport=_PoolPerThread()
+        )
         super().__init__(http, OWNER_TOKEN)
 
     def __enter__(self):

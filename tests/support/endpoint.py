@@ -11,7 +11,9 @@ def endpoint():
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
+            body = self.rfile.read(length := int(self.headers["Content-Length"]))
+            if len(body) < length:  # the sender was killed
+                return
             status, headers = server.replies.pop(0) if server.replies else (204, {})
             server.received.append((dict(self.headers), body))
             self.send_response_only(status)

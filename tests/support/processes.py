@@ -1,5 +1,6 @@
 """Real servers for tests and benchmarks: afterdraw in its own process, and PostgreSQL."""
 
+import atexit
 import os
 import re
 import shutil
@@ -19,8 +20,16 @@ OWNER_TOKEN = "owner-token-for-tests-" + "0" * 20
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Nothing listens there. Linux gives it to no other process's port 0 while this one lives."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)  # so a server can still name it
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
+    if sys.platform == "linux":
+        atexit.register(holder.close)
+    else:
+        holder.close()
+    return port
 
 
 def clean_environment(**settings):
@@ -35,7 +44,7 @@ class ServerProcess:
     """`afterdraw serve`. It keeps its port across restarts."""
 
     def __init__(self, data, port=0, command=("-m", "afterdraw"), **settings):
-        self.data, self.port, self.command = Path(data), port, command
+        self.data, self.port, self.command = Path(data), port or free_port(), command
         self.settings = {"owner_token": OWNER_TOKEN} | settings
         self.errors = self.data.with_name(f"{self.data.name}-{uuid.uuid4().hex[:6]}.log")
         self.process = None
@@ -55,7 +64,6 @@ class ServerProcess:
             self.stop()
             raise RuntimeError(self.errors.read_text())
         self.url, self.owner_link = re.findall(r"http[^\s,]+", banner)
-        self.port = int(self.url.rpartition(":")[2])
         return self
 
     def stop(self, how=signal.SIGTERM):

@@ -1,8 +1,8 @@
-import httpx
 import pytest
 
 from afterdraw.log import intake
 from afterdraw.review import queue
+from tests.support.api import visit
 
 
 @pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
@@ -16,7 +16,7 @@ def test_a_bug_is_logged_without_what_it_quoted(api, stream, monkeypatch, caplog
     monkeypatch.setattr(queue, "lease_next", bug)
     for client, path in ((stream.learner, "decisions"), (stream.rater, "reviews/next")):
         headers = {"Authorization": f"Bearer {client.token}"}
-        response = httpx.post(f"{api.url}{stream.path}/{path}", headers=headers)
+        response = visit("POST", f"{api.url}{stream.path}/{path}", headers=headers)
         assert (response.status_code, response.json()["status"]) == (500, 500)
         assert content not in response.text
     assert caplog.text.count("Unexpected ValueError") == 2
