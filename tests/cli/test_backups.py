@@ -16,6 +16,7 @@ from tests.support.processes import OWNER_TOKEN, ServerProcess
 
 
 @pytest.mark.parametrize("target", ["sqlite", "postgresql"])
+@pytest.mark.timeout(1200)
 def test_a_restore_is_logged_and_what_it_lost_is_explained(
     afterdraw, process, database_url, postgres, target, tmp_path, cleanup
 ):
@@ -46,8 +47,8 @@ def test_a_restore_is_logged_and_what_it_lost_is_explained(
     assert receipt.id not in rows
     api.stream("ids-go-on").record(1)
     for grown in (False, True):
-        if grown:
-            stream.record(*range(receipt.position))
+        for start in range(0, receipt.position if grown else 0, 5000):  # a batch has a limit
+            stream.record(*range(receipt.position)[start : start + 5000])
         refusal = problem(stream.trainer.get("/labels", after=cursor), 409)
         assert "was restored" in refusal["detail"]
         assert stream.trainer.ok("GET", "/labels", after=refusal["resume"])["labels"] == []

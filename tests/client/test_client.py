@@ -22,7 +22,7 @@ from afterdraw.client import (
 )
 from afterdraw.client.calls import Calls
 from tests.support.faults import fail_next_write
-from tests.support.live import in_a_loop
+from tests.support.live import halt, in_a_loop
 from tests.support.processes import clean_environment, free_port
 
 
@@ -80,7 +80,7 @@ def test_a_reply_that_is_lost_is_retried_and_recorded_once(learner, stream, serv
     learner.record(0, 0)
     stream.drawn()
     for worker in (service.drawer, service.monitor):
-        worker._job = lambda: None
+        halt(worker)
     fail_next_write(service.store.database, "saved")
     learner.record(1, 1)
     assert [row["input"] for row in stream.feed("decisions")] == [0, 1]

@@ -6,7 +6,7 @@ from afterdraw.reports import monitor
 from afterdraw.reports.alarms import open_counts
 from afterdraw.reports.monitor import Monitor
 from tests.support.api import problem
-from tests.support.live import at_once, eventually, make_stream, step
+from tests.support.live import at_once, eventually, halt, make_stream, step
 
 HOUR = 3600
 
@@ -78,7 +78,8 @@ def test_a_proxy_alarms_only_when_it_claims_more_than_raters_see(stream, raised)
     assert stream.owner.ok("GET", "")["alarms"]["proxy_gap"] == 0.1
 
 
-def test_an_old_backlog_and_a_silent_learner(stream, raised, clock):
+def test_an_old_backlog_and_a_silent_learner(service, stream, raised, clock):
+    halt(service.monitor)  # a jump of the clock in mid-look would age a task that is rated by then
     clock.advance(100 * HOUR)
     assert raised() == []
     stream.owner.ok("PATCH", "", {"alarms": {"backlog_hours": 2}})

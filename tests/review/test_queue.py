@@ -42,7 +42,7 @@ def test_promise_6_raters_are_blind(api, stream):
     )
     for text in (str(task), page.text, answer(stream.rater, task, GOOD).text):
         assert "SECRET" not in text
-        assert "987654" not in text
+        assert "987654" not in text.replace(task["id"], "")  # which is random hex
     assert "reply" in page.text
 
     other = stream.client("rater")

@@ -88,6 +88,14 @@ def eventually(condition):
     return value
 
 
+def halt(worker):
+    """Take a running worker's job away, and wait until its last run has ended."""
+    idle = threading.Event()
+    worker._job = idle.set
+    worker.wake()
+    idle.wait()
+
+
 def at_once(function, items):
     """Call `function` on each item, each on its own thread, all released together."""
     items = list(items)

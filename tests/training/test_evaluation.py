@@ -1,7 +1,11 @@
+import random
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from afterdraw.client import CannotEvaluate, Client
+from afterdraw.sampling import samples
 from afterdraw.stats.offpolicy import Logged, policy_value
 from benchmarks.bounds.bandit import coverage
 
@@ -22,7 +26,9 @@ def test_erasing_the_bad_samples_does_not_raise_the_bound():
     assert bounds.lower < 0.5 < bounds.upper
 
 
-def test_a_trainer_judges_a_policy_or_is_told_why_not(api):
+def test_a_trainer_judges_a_policy_or_is_told_why_not(api, monkeypatch):
+    # Even a true bound misses now and then, so the choices are seeded.
+    monkeypatch.setattr(samples, "os", SimpleNamespace(urandom=random.Random(0).randbytes))
     stream = api.stream(options={"even": 1, "odd": 1, "neither": 1})
     learner, trainer = (Client("s", api.url, c.token) for c in (stream.learner, stream.trainer))
     with pytest.raises(CannotEvaluate, match="no sample"):

@@ -8,7 +8,7 @@ import pytest
 from afterdraw.protocol.checkpoints import open_checkpoint
 from afterdraw.protocol.notes import Verifier
 from tests.support.api import problem
-from tests.support.live import at_once
+from tests.support.live import at_once, halt
 from tests.support.replay import replay
 from tests.support.values import AWKWARD
 
@@ -170,7 +170,7 @@ def test_promise_4_a_learner_sees_the_same_whatever_is_drawn_or_labelled(api):
 
 def test_promise_4_no_reply_waits_on_a_draw(stream, service):
     stream.drawn()
-    service.drawer._job = lambda: None
+    halt(service.drawer)
     for _ in range(3):
         assert stream.learner.post("/decisions", {"input": 0, "output": 0}).status_code == 201
     assert stream.status()["undrawn"] > 0
