@@ -52,6 +52,7 @@ def test_axe_finds_no_serious_violation_and_no_page_overflows(
         if path:
             page.goto(api.url + path)
         page.wait_for_selector(ready)
+        page.wait_for_load_state()
         page.evaluate("for (const fold of document.querySelectorAll('details')) fold.open = true")
         for violation in Axe().run(page).response["violations"]:
             if violation["impact"] in ("serious", "critical"):
@@ -141,7 +142,7 @@ def test_case_24_behind_a_proxy_everything_stays_under_the_prefix(
     expect(page.get_by_role("heading", name="You are signed out")).to_be_visible()
     page.goto(server.owner_link)
     click(page, "Sign in")
-    expect(page).to_have_url(deep_link)
+    page.wait_for_url(deep_link)
     go(page, "Review")
     shows(page, "first")
     press(page, "2", "Enter")

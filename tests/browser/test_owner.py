@@ -1,5 +1,6 @@
 import re
 import subprocess
+from functools import partial
 
 from playwright.sync_api import expect
 
@@ -25,6 +26,7 @@ def test_from_the_owners_link_to_a_first_estimate_without_a_terminal(process, ne
     page.get_by_label("Name").fill("bot")
     click(page, "Create stream")
     expect(page.get_by_role("heading", name="No decisions yet")).to_be_visible()
+    page.wait_for_load_state()
 
     go(page, "Connect your learner")
     click(page, "Make learner token")
@@ -53,9 +55,12 @@ def test_the_snippets_work_as_copied_until_the_token_is_revoked(api, service, st
     permissions = ["clipboard-read", "clipboard-write"]
     page = owner_page(api, service, new_page, "/streams/s/connect", permissions=permissions)
     click(page, "Make learner token")
+    clipboard = partial(page.evaluate, "navigator.clipboard.readText()")
     for name, program in (("curl", "bash"), ("Python", "python")):
+        before = clipboard()
         page.get_by_role("button", name=f"Copy {name}", exact=True).click()
-        command = [program, "-c", page.evaluate("navigator.clipboard.readText()")]
+        eventually(lambda before=before: clipboard() != before)
+        command = [program, "-c", clipboard()]
         subprocess.run(command, env=clean_environment(), check=True, capture_output=True)
     assert stream.status()["decisions"] == 2
     page.on("dialog", lambda dialog: dialog.accept())

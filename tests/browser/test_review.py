@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.support.api import Api
 from tests.support.live import eventually
-from tests.support.pages import press, shows
+from tests.support.pages import go, press, shows
 
 
 def test_a_link_leads_to_the_first_task_and_the_keyboard_does_the_rest(stream, new_page):
@@ -108,8 +108,8 @@ def test_case_6_an_open_task_keeps_its_rubric_when_the_owner_edits_it(stream, ne
     rater = new_page(stream.invite())
     shows(rater, "before")
     owner = new_page(stream.invite(roles=["owner"]))
-    owner.get_by_role("link", name="Rubric").click()
-    owner.get_by_role("link", name="One to five").click()
+    go(owner, "Rubric")
+    go(owner, "One to five")
     owner.get_by_label("Best").first.fill("3")
     owner.get_by_role("button", name="Add a question").click()
     expect(owner.locator("#preview")).to_contain_text("Question 3")

@@ -19,4 +19,6 @@ def click(page, name):
 
 
 def go(page, name):
-    page.get_by_role("link", name=name).first.click()
+    """Follow a link, and wait for the scripts: a button shows before it works."""
+    with page.expect_navigation():
+        page.get_by_role("link", name=name).first.click()
