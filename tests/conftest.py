@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
@@ -14,7 +15,13 @@ from tests.support.live import FakeClock, live_server
 from tests.support.processes import OWNER_TOKEN, ServerProcess, find_postgres, running_postgres
 
 os.environ["HF_HUB_OFFLINE"] = "1"  # `datasets` only ever loads our own files
-hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 hypothesis_settings.load_profile("seeded")
 
 

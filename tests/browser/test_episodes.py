@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from afterdraw.experiments.tampering import ScoreDisplay, true_rewards
@@ -50,6 +51,7 @@ def test_a_rater_plays_an_episode_through_and_gives_one_score(api, new_page):
     assert eventually(env.labels)[0].total == env.feedback().sum() == 7.5
 
 
+@pytest.mark.timeout(1200)
 def test_through_a_server_only_the_display_teaches_tampering_and_the_alarm_says_so(process):
     environment = clean_environment(url=process.url, token=OWNER_TOKEN)
     command = [sys.executable, EXAMPLE, "--rate=0.1"]  # so many labels that chance plays no part

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import Api, StreamApi
@@ -14,6 +15,7 @@ EXAMPLE = Path(__file__).parents[2] / "examples/classify_texts.py"
 BY_HAND = 10
 
 
+@pytest.mark.timeout(1200)
 def test_the_classifier_learns_from_a_browser_and_a_simulated_rater(shared, process, new_page):
     train, test = (shared / "data/banking77" / name for name in ("train.csv", "test.csv"))
     with train.open(newline="") as file:

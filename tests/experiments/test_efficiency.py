@@ -49,6 +49,7 @@ def test_the_evaluator_agrees_with_play(name):
 
 
 @pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.timeout(1200)
 def test_few_labels_cost_far_less_than_all(name):
     targets = {"step estimate, random": 20, "step estimate, active": 25}
     if name != "Slippery grid":

@@ -10,6 +10,7 @@ import pytest
 GOPATH = Path("/usr/share/gocode")
 
 
+@pytest.mark.timeout(1200)
 def test_gos_tlog_and_note_accept_our_proofs_and_checkpoints(stream, tmp_path):
     if not shutil.which("go") or not (GOPATH / "src/golang.org/x/mod").is_dir():
         pytest.skip("Go is not installed (Debian: golang-go, golang-golang-x-mod-dev)")

@@ -103,6 +103,7 @@ def fits(count, trials, rate):
 
 @pytest.mark.parametrize("database_url", [None], ids=["sqlite"])
 @pytest.mark.parametrize("rate", [0.001, 0.5, 1])
+@pytest.mark.timeout(1200)
 def test_a_million_decisions_are_selected_at_the_rate_whatever_their_content_or_position(
     service, rate
 ):

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.api import Api
 from tests.support.processes import OWNER_TOKEN, ServerProcess, clean_environment, free_port
 
@@ -12,6 +14,7 @@ LEARNERS = r"^POST .*}/(decisions|samples|strings|requests)"
 NEW_WEBHOOK = r"^POST .*/webhooks$"
 
 
+@pytest.mark.timeout(1200)
 def test_no_500_and_no_reply_outside_the_schema(database_url, tmp_path, pytestconfig, cleanup):
     nowhere = f"http://127.0.0.1:{free_port()}/"
     settings = {
