@@ -4,6 +4,7 @@ The standard module defines both. pydantic's is five times as fast and agrees on
 accepts, so it goes first, and leaves the rest: half a surrogate pair, and the words of an error.
 """
 
+import io
 import json
 import math
 import re
@@ -50,6 +51,16 @@ def load(data: bytes) -> Any:
 def dump_exact(value: Any) -> bytes:
     """JSON for storage: `load` gives back the same value, NaN and half surrogates included."""
     return json.dumps(value, separators=(",", ":")).encode()
+
+
+def indented(value: Any, most: int, *, ensure_ascii: bool = True) -> str | None:
+    """JSON for people, or None past `most` characters, which deep indents soon reach."""
+    text = io.StringIO()
+    for piece in json.JSONEncoder(indent=2, ensure_ascii=ensure_ascii).iterencode(value):
+        text.write(piece)
+        if text.tell() > most:
+            return None
+    return text.getvalue()
 
 
 def parse(data: bytes, max_depth: int) -> Any:

@@ -142,7 +142,7 @@ def test_streams_that_share_a_commit_each_get_their_own_seed(service):
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-def test_a_locked_log_is_drawn_later_and_holds_up_no_other(service):
+def test_a_locked_log_is_drawn_after_the_others_of_its_group(service):
     store, (locked, free) = service.store, (make_stream(service, name) for name in "ab")
     for stream in (locked, free):
         step(service, stream, [{}])

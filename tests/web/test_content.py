@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from afterdraw.web.content.layout import preview, show
+from afterdraw.web.content.text import visible
 from tests.support.chats import FORMATS, PNG
 from tests.support.values import json_values
 
@@ -133,3 +134,8 @@ def test_a_browser_is_never_given_too_many_elements(value):
     html = show([value, "THE END"])
     assert html.count("</") < 80_000
     assert "THE END" in html
+
+
+def test_a_hidden_character_past_ffff_is_marked_and_an_emoji_is_not():
+    marked = visible("\U0001f600\U0001f600\U000e0041\x00")
+    assert re.findall("^[^<]+|(?<=>)[^<]+", marked) == ["\U0001f600" * 2, "U+E0041", "NUL"]

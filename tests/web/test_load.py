@@ -11,7 +11,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from afterdraw.web import connections, server
-from tests.support.api import Api, problem
+from tests.support.api import Api, Client, problem
 from tests.support.live import at_once, eventually, live_server
 from tests.support.processes import ServerProcess
 
@@ -19,8 +19,10 @@ MIB = 2**20
 
 
 @pytest.fixture
-def database_url():
-    """None of this reaches the database's own code."""
+def database_url(request):
+    """SQLite, since little of this reaches the database's own code."""
+    wanted = getattr(request, "param", None) == "postgresql"
+    return request.getfixturevalue("postgres").new_database() if wanted else None
 
 
 def metrics(api):
@@ -65,10 +67,11 @@ def test_one_learners_flood_and_slow_clients_leave_room_for_others(api, stream, 
 
 
 def test_a_stalled_body_and_endless_headers_are_let_go(api, stream, cleanup, monkeypatch):
+    stream.record(1)  # makes the learner's token while there is time
     monkeypatch.setattr(connections, "STALL_SECONDS", 0.05)
     assert [begin_upload(cleanup, stream, 100, sent).recv(1) for sent in (0, 1)] == [b"", b""]
-    eventually(lambda: metrics(api)["afterdraw_held_bytes",] == 0)
     monkeypatch.undo()
+    eventually(lambda: metrics(api)["afterdraw_held_bytes",] == 0)
     with socket.create_connection(("127.0.0.1", api.http.base_url.port)) as connection:
         connection.sendall(b"GET / HTTP/1.1\r\nX: ")
         with pytest.raises(ConnectionError):
@@ -78,18 +81,21 @@ def test_a_stalled_body_and_endless_headers_are_let_go(api, stream, cleanup, mon
 def test_a_blank_line_after_a_reply_does_not_keep_a_connection_open(service, monkeypatch):
     monkeypatch.setattr(server, "IDLE_SECONDS", 1)
     with live_server(service) as url, closing(HTTPConnection(url.partition("//")[2])) as client:
-        client.request("GET", "/healthz")
-        client.getresponse().read()
-        with suppress(ConnectionError):
+        with suppress(ConnectionError):  # on a slow machine it is closed sooner
+            client.request("GET", "/healthz")
+            client.getresponse().read()
             client.sock.sendall(b"\r\n")
             assert client.sock.recv(1) == b""
 
 
 @pytest.fixture
-def capped(tmp_path, monkeypatch):
+def capped(tmp_path, database_url, monkeypatch):
     """A server that the kernel refuses more than 512 MB, counting what it has not yet used."""
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # each reserves 40 MB
-    with ServerProcess(tmp_path / "data") as process, Api(process.url) as api:
+    with (
+        ServerProcess(tmp_path / "data", database_url=database_url) as process,
+        Api(process.url) as api,
+    ):
         resource.prlimit(process.process.pid, resource.RLIMIT_DATA, (512 * MIB,) * 2)
         yield api
     assert process.errors.read_text() == ""
@@ -131,3 +137,27 @@ def test_short_requests_for_long_content_stay_within_512_mb(capped):
     assert len({receipt["index"] for receipt in ended}) == 40
     others = [{"id": name, "input": 0, "output": 0} for name in names]
     problem(stream.learner.post("/decisions/batch", others), 409)
+
+
+def test_a_long_key_and_deep_lists_are_shown_and_learnt_from_within_512_mb(capped):
+    stream, deep = capped.stream(), json.loads("[" * 150 + "0" + ",0" * 10**6 + "]" * 150)
+    stream.record({"output": deep}, {"output": {"k" * 4 * MIB: list(range(200))}})
+    rater = Client(capped.http, stream.rater.token)
+    for view in ("verbatim", "json"):
+        assert rater.post("/streams/s/review/next", view=view).text.count("0, ") > 990_000
+    assert len(stream.rate()) == 2
+    assert stream.trainer.ok("POST", "/predict", {"decisions": []})["labels_seen"] == 2
+
+
+@pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+def test_what_reads_many_long_decisions_stays_within_512_mb(capped):
+    stream = capped.stream(gold_share=0)
+    for name in range(20):
+        stream.record({"id": name, "output": "x" * 7 * MIB, "metadata": {"user": 1}})
+        stream.owner.ok("POST", "/gold", {"decision_id": str(name), "answers": {"good": True}})
+    assert len(stream.rate()) == 20
+    assert len(stream.owner.ok("GET", "/gold")["gold"]) == 20
+    assert capped.get("/streams/s/raters").text.count("Retire</button>") == 20
+    assert len(stream.owner.get("/log", content=True).content) > 20 * 9 * MIB
+    assert stream.trainer.ok("POST", "/predict", {"decisions": []})["labels_seen"] == 20
+    assert stream.owner.ok("POST", "/erasures", {"metadata": {"user": 1}}) == {"erased": 20}

@@ -11,9 +11,8 @@ from afterdraw.db.tables import streams
 from afterdraw.log.store import Store
 from afterdraw.protocol.entries import Scope
 from afterdraw.reports.snapshot import snapshot
-from afterdraw.review.erasure import erase_range
+from afterdraw.review.erasure import erase_range, spans
 
-_AT_ONCE = 500
 _RULES = {
     Scope.UNSELECTED: ("keep_unselected_days", "expired_unselected"),
     Scope.ALL: ("keep_days", "expired"),
@@ -40,10 +39,9 @@ def _expire_stream(store: Store, row: RowMapping) -> None:
         with snapshot(store, stream) as view:
             done = min(row[progress], view.drawn_size)
             end = view.index_at(store.clock() - round(row[days] * DAY), done, view.drawn_size)
-        for start in range(done, end, _AT_ONCE):
-            stop = min(start + _AT_ONCE, end)
+        for span in spans(store, stream, done, end):
             with store.transaction() as transaction:
-                erase_range(transaction, stream, start, stop, scope, OWNER.id)
+                erase_range(transaction, stream, span.start, span.stop, scope, OWNER.id)
                 transaction.connection.execute(
-                    update(streams).filter_by(id=stream.id).values({progress: stop})
+                    update(streams).filter_by(id=stream.id).values({progress: span.stop})
                 )

@@ -1,17 +1,19 @@
 """Copying a whole database, as of one moment."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Table, select
 
 from afterdraw.db.database import Database, Values, content_bytes
+from afterdraw.db.portions import portions, size_of
 from afterdraw.db.tables import metadata
 
 _PAGES_AT_ONCE = 4096
-_ROWS_AT_ONCE = 5000
-_BYTES_AT_ONCE = 8 * 2**20
+_ROW_BYTES = 500  # in memory, beside its content
+_LARGE_BYTES = 200_000
 
 
 def copy_file(source: Path, target: Path) -> None:
@@ -30,17 +32,21 @@ def make_whole(path: Path) -> None:
         connection.execute("PRAGMA journal_mode = DELETE").fetchall()
 
 
+def _rows(snapshot: Connection, table: Table) -> Iterator[Values]:
+    """The large ones come last, one at a time."""
+    queries = [select(table).execution_options(yield_per=50)]
+    if "content" in table.c:
+        large = size_of(table.c.content) > _LARGE_BYTES
+        queries = [queries[0].where(~large), queries[0].where(large).execution_options(yield_per=1)]
+    for query in queries:
+        yield from map(tuple, snapshot.execute(query))
+
+
 def copy_tables(snapshot: Connection, target: Database, connection: Connection) -> None:
     """Between any two databases that have the current schema."""
     for table in metadata.sorted_tables:
-        rows: list[Values] = []
-        size = 0
-        for row in snapshot.execute(select(table).execution_options(yield_per=50)):
-            rows.append(tuple(row))
-            size += content_bytes(rows[-1:])
-            if len(rows) == _ROWS_AT_ONCE or size > _BYTES_AT_ONCE:
-                target.insert_rows(connection, table, rows)
-                rows, size = [], 0
-        target.insert_rows(connection, table, rows)
+        sized = ((row, _ROW_BYTES + content_bytes([row])) for row in _rows(snapshot, table))
+        for portion in portions(sized):
+            target.insert_rows(connection, table, portion)
         if table.autoincrement_column is not None:
             target.continue_ids(connection, table)

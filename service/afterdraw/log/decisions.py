@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from sqlalchemy import Connection, Row, Select, Table, bindparam, case, func, insert, select
 
+from afterdraw.db.portions import size_of
 from afterdraw.db.tables import decision_log, models, offers
 from afterdraw.log.intake import Batch, NewDecision, located, same_decision
 from afterdraw.log.logs import DECISIONS, OpenLog
@@ -32,8 +33,8 @@ _BY_ID = {
 _BY_IDS: dict[Table, Select[Any]] = {
     table: select(
         *table.c[:-1],
-        func.coalesce(func.length(table.c.content), 0).label("size"),
-        case((func.length(table.c.content) <= _SHORT, table.c.content)).label("short"),
+        size_of(table.c.content).label("size"),
+        case((size_of(table.c.content) <= _SHORT, table.c.content)).label("short"),
     ).where(
         table.c.stream_id == bindparam("stream"),
         table.c.id_hash.in_(bindparam("hashes", expanding=True)),

@@ -2,41 +2,45 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, repeat
 
 from sqlalchemy import select
 
 from afterdraw import jsontext
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, LogKind
-from afterdraw.log.reading import PAGE, read_entries
+from afterdraw.log.reading import PAGE, index_portions, read_entries
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import LOG_FILE_FORMAT, entries
 
-_WITH_CONTENT = 16  # rows in one read, since each may be large
+_CONTENT = b',"salt":"%b","content":"%b"'
+
+
+def _contents(store: Store, stream: Stream, kind: LogKind, start: int, end: int) -> Iterator[bytes]:
+    """For each entry of a range: its line's members for salt and content, if it has any."""
+    rows = kind.rows.c
+    query = select(rows.salt, rows.content).filter_by(stream_id=stream.id).order_by(rows.idx)
+    with store.database.read() as connection:
+        parts = index_portions(connection, stream, kind, start, end)
+    for part in parts:
+        with store.database.read() as connection:
+            found = connection.execute(query.where(rows.idx.between(part[0], part[-1]))).all()
+        for salt, body in found:
+            yield _CONTENT % (b64encode(salt), b64encode(body)) if body is not None else b""
 
 
 def _lines(
     store: Store, stream: Stream, kind: LogKind, size: int, content: bool
 ) -> Iterator[tuple[bytes, bytes]]:
     """Each entry, and its line."""
-    start = b'{"log":"%b","index":%%d,"entry":"%%b"%%b}\n' % kind.name.encode()
-    rows = kind.rows.c
-    query = select(rows.salt, rows.content).filter_by(stream_id=stream.id).order_by(rows.idx)
+    line = b'{"log":"%b","index":%%d,"entry":"%%b"%%b}\n' % kind.name.encode()
     for first in range(0, size, PAGE):
+        end = min(first + PAGE, size)
         with store.database.read() as connection:
-            page = read_entries(connection, stream, kind, first, min(first + PAGE, size))
+            page = read_entries(connection, stream, kind, first, end)
+        more = _contents(store, stream, kind, first, end) if content else repeat(b"")
         for index, entry in enumerate(page, first):
-            more = b""
-            if content:
-                if (index - first) % _WITH_CONTENT == 0:
-                    with store.database.read() as connection:
-                        some = query.where(rows.idx >= index).limit(_WITH_CONTENT)
-                        bodies = iter(connection.execute(some).all())
-                salt, body = next(bodies)
-                if body is not None:
-                    more = b',"salt":"%b","content":"%b"' % (b64encode(salt), b64encode(body))
-            yield entry, start % (index, b64encode(entry), more)
+            yield entry, line % (index, b64encode(entry), next(more))
 
 
 def export_logs(store: Store, stream: Stream, content: bool) -> Iterator[bytes]:

@@ -18,6 +18,7 @@ from sqlalchemy import (
 )
 
 from afterdraw.db.functions import Hex
+from afterdraw.db.portions import portions, size_of
 from afterdraw.log.logs import DECISIONS, LogKind
 from afterdraw.log.stream import Stream
 from afterdraw.protocol.entries import TIME_AT, decode_decisions
@@ -60,6 +61,15 @@ def read_entries(
 ) -> list[bytes]:
     wanted = {"stream": stream.id, "start": start, "end": end}
     return list(connection.scalars(kind.read_entries, wanted).all())
+
+
+def index_portions(
+    connection: Connection, stream: Stream, kind: LogKind, start: int, end: int
+) -> list[list[int]]:
+    """A range's indices, in runs whose content is small enough to work on at once."""
+    sizes = kind.read_entries.with_only_columns(size_of(kind.rows.c.content))
+    found = connection.scalars(sizes, {"stream": stream.id, "start": start, "end": end})
+    return list(portions(enumerate(found, start)))
 
 
 def read_headers(

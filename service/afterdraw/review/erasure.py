@@ -3,9 +3,10 @@
 A task that is erased before its rating is closed as the worst case, so erasing never helps.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import exists, select, update
 
 from afterdraw import jsontext
 from afterdraw.db.tables import (
@@ -19,7 +20,8 @@ from afterdraw.db.tables import (
     tasks,
 )
 from afterdraw.log.decisions import find_decision
-from afterdraw.log.logs import OVERSIGHT
+from afterdraw.log.logs import DECISIONS, OVERSIGHT
+from afterdraw.log.reading import index_portions
 from afterdraw.log.store import Store, Transaction
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
@@ -30,8 +32,7 @@ from afterdraw.review.tasks import change_task
 from afterdraw.sampling.samples import abandon
 
 _d = decision_log.c
-_SCAN = 2000
-_SCAN_BYTES = 16 * 2**20
+_AT_ONCE = 1000
 
 
 def erase_range(
@@ -113,26 +114,26 @@ def erase_matching(store: Store, stream: Stream, by: int, metadata: dict[str, An
     for name in open_ids:
         abandon(store, stream, name)
 
-    rows = select(_d.idx).where(_d.stream_id == stream.id)
+    kept = select(_d.idx, _d.content).where(_d.stream_id == stream.id, _d.id.is_not(None))
     with store.database.read() as connection:
-        end = connection.execute(rows.with_only_columns(func.max(_d.idx))).scalar_one() + 1
-    count = start = 0
-    while start < end:
-        page, matches = rows.where(_d.idx >= start).order_by(_d.idx), []
+        end = DECISIONS.head(connection, stream).size
+    count = 0
+    for span in spans(store, stream, 0, end):
         with store.database.read() as connection:
-            lengths = page.with_only_columns(func.length(_d.content))
-            sizes = connection.scalars(lengths.limit(_SCAN)).all()
-            taken = max(1, min(len(sizes), _SCAN_BYTES // max(size or 1 for size in sizes)))
-            contents = page.add_columns(_d.id, _d.content).limit(taken)
-            for index, name, content in connection.execute(contents):
-                if name is None:  # no decision, or one that is erased already
-                    continue
-                if matching(content):
-                    matches.append(index)
+            rows = connection.execute(kept.where(_d.idx >= span.start, _d.idx < span.stop))
+            matches = [index for index, content in rows if matching(content)]
         if matches:
             with store.transaction() as transaction:
                 for index in matches:
                     erase_range(transaction, stream, index, index + 1, Scope.ALL, by)
-        count, start = count + len(matches), start + taken
+        count += len(matches)
     store.database.scrub()
     return count
+
+
+def spans(store: Store, stream: Stream, start: int, end: int) -> Iterator[range]:
+    """A range of the decision log, in parts small enough for a short transaction."""
+    for first in range(start, end, _AT_ONCE):
+        with store.database.read() as connection:
+            parts = index_portions(connection, stream, DECISIONS, first, min(first + _AT_ONCE, end))
+        yield from (range(part[0], part[-1] + 1) for part in parts)

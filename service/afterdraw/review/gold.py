@@ -1,10 +1,13 @@
 """Gold: tasks whose answer the owner knows. They measure raters, and nothing else."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, insert, or_, select, update
 
 from afterdraw import jsontext
+from afterdraw.db.portions import portions, size_of
 from afterdraw.db.tables import gold, skips, tasks
 from afterdraw.log.decisions import find_decision
 from afterdraw.log.logs import DECISIONS, OVERSIGHT
@@ -71,11 +74,20 @@ def retire_gold(store: Store, stream: Stream, number: int) -> None:
             raise NotFound(f"This stream has no gold task {number}.", field="id")
 
 
-def list_gold(connection: Connection, stream: Stream) -> list[Gold]:
-    query = select(gold).where(*_in_use(connection, stream)).order_by(gold.c.number)
-    return [
-        Gold(row.number, jsontext.load(row.content), row.score) for row in connection.execute(query)
-    ]
+def each_gold(store: Store, stream: Stream) -> Iterator[Gold]:
+    """A few at a time, since each may be as large as a decision."""
+    with store.database.read() as connection:
+        query = select(gold).where(*_in_use(connection, stream)).order_by(gold.c.number)
+        sizes = connection.execute(query.with_only_columns(gold.c.number, size_of(gold.c.content)))
+        parts = list(portions(sizes))
+
+    def read(numbers: list[int]) -> Iterator[Gold]:
+        with store.database.read() as connection:
+            some = query.where(gold.c.number.between(numbers[0], numbers[-1]))
+            rows = connection.execute(some).all()
+        return (Gold(row.number, jsontext.load(row.content), row.score) for row in rows)
+
+    return chain.from_iterable(map(read, parts))
 
 
 def unseen_gold(connection: Connection, stream: Stream, rater: int) -> int | None:

@@ -62,7 +62,8 @@ def _commit(log: OpenLog, flip: Flip) -> bool:
         raise Conflict(f"Bits go in order, and the next is at position {drawn}.", field="position")
     if flip.position == reference_at(log.connection, log.stream, reference).string_bits:
         raise Invalid(
-            f"A string here has at most {flip.position:,} bits. End it, or ask the owner to raise `string_bits`.",
+            f"A string here has at most {flip.position:,} bits. End it, or ask the owner for "
+            "more `string_bits`.",
             field="position",
         )
     row = {"offer": key["string"], "position": flip.position, "chance": flip.chance}

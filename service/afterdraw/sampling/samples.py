@@ -6,13 +6,13 @@ If this commit is lost, so are its seeds, which nobody has seen. A retry or the 
 import os
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import accumulate, groupby
 from typing import Any
 
 from sqlalchemy import Row, bindparam, delete, select, update
 
 from afterdraw import jsontext
 from afterdraw.background import each_of
+from afterdraw.db.portions import portions
 from afterdraw.db.tables import flips, offers, streams
 from afterdraw.log.decisions import Stored, append_decisions, stored_decisions
 from afterdraw.log.intake import NewDecision
@@ -28,7 +28,6 @@ from afterdraw.sampling.references import reference_at
 FIGURES = ("log2_probability", "entropy_bits", "kl_bits")
 
 _OVERDUE_AT_ONCE = 20
-_BYTES_AT_ONCE = 2**20
 _CLOSE = delete(offers).where(
     offers.c.stream_id == bindparam("stream"),
     offers.c.id_hash.in_(bindparam("hashes", expanding=True)),
@@ -78,9 +77,8 @@ def close_offers(
         each for each in open_offers(log, keys).values() if each.row.idx < log.committed_size
     ]
     receipts: dict[bytes, dict[str, Any]] = {}
-    ends = accumulate(each.row.size for each in closing)
-    for _, part in groupby(closing, lambda _: next(ends) // _BYTES_AT_ONCE):
-        receipts |= _close(log, list(part))
+    for portion in portions((each, each.row.size) for each in closing):
+        receipts |= _close(log, portion)
     repeats = [key for key in keys if key not in receipts]
     for key, (row, read) in stored_decisions(transaction, stream, repeats).items():
         content = jsontext.load(read() or b'{"sample":{}}')

@@ -22,6 +22,7 @@ _TERMS = 200  # of each side
 _CROSSED_OUTPUT = 16
 _CROSSES = 600
 _TEXT = 2000  # characters of one string
+_PATH = 200  # and of the keys that lead to a number
 
 
 class Features(NamedTuple):
@@ -33,9 +34,9 @@ class Features(NamedTuple):
 def _terms(value: Any, path: str, backwards: bool) -> Iterator[tuple[str, float]]:
     """An input is read from its end, where a conversation's latest words are."""
     if isinstance(value, dict | list):
-        members = value.items() if isinstance(value, dict) else enumerate(value)
-        for key, member in reversed(list(members)) if backwards else members:
-            yield from _terms(member, f"{path}/{key}", backwards)
+        keys = value.keys() if isinstance(value, dict) else range(len(value))
+        for key in reversed(keys) if backwards else keys:
+            yield from _terms(value[key], f"{path}/{key}"[-_PATH:], backwards)
     elif isinstance(value, str):
         if not value.startswith("data:"):
             words = _WORD.findall((value[-_TEXT:] if backwards else value[:_TEXT]).lower())

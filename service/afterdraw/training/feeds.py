@@ -1,14 +1,13 @@
 """The label feed and the decision feed, a page at a time."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, case, func, select
 
 from afterdraw import jsontext
 from afterdraw.clock import to_text
+from afterdraw.db.portions import portions, size_of
 from afterdraw.db.tables import decision_log, labels, oversight_log, tasks
 from afterdraw.log.logs import DECISIONS, OVERSIGHT, LogKind
 from afterdraw.log.store import Store
@@ -20,7 +19,7 @@ from afterdraw.sampling.samples import FIGURES
 from afterdraw.settings import MIB
 from afterdraw.training.cursors import cursor_at, position_of
 
-MAX_PAGE_BYTES = 16 * MIB
+MAX_PAGE_BYTES = 8 * MIB
 """A page stops short of its limit here, though it always holds at least one row."""
 
 _DRAWN, _RETRACTION = entries.Reason.DRAWN.value, entries.Event.RETRACTION.value
@@ -103,17 +102,13 @@ def _label_row(row: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def _length(column: ColumnElement[bytes]) -> ColumnElement[int]:
-    return func.coalesce(func.length(column), 0)
-
-
 _d, _o = decision_log.c, oversight_log.c
 DECISION_FEED = Feed(
     DECISIONS,
     select(_d.id, _d.idx, _d.entry, _d.content).where(_d.id_hash.is_not(None)),
     _d.stream_id,
     _d.idx,
-    _length(_d.content),
+    size_of(_d.content),
     _decision_row,
 )
 ALL_LABELS = Feed(
@@ -125,7 +120,7 @@ ALL_LABELS = Feed(
     .where(labels.c.reason <= entries.Reason.REQUESTED.value),
     labels.c.stream_id,
     labels.c.idx,
-    _length(_d.content) + _length(_o.content),
+    size_of(_d.content) + size_of(_o.content),
     _label_row,
 )
 DRAWN_LABELS = ALL_LABELS._replace(
@@ -153,7 +148,7 @@ def fetch_rows(
     if not (rows := connection.execute(first_try).all()):
         return [], position
     sizes = [row[-1] for row in rows]
-    count = max(1, bisect_right(list(accumulate(sizes)), max_bytes))
+    count = len(next(portions(enumerate(sizes), max_bytes)))
     end = rows[count - 1][-2] + 1
     if max(sizes[:count]) > max_bytes // limit:
         return list(map(feed.to_row, connection.execute(query.limit(count)))), end

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from sqlalchemy import Connection, func, select
 
+from afterdraw.db.portions import portions
 from afterdraw.db.tables import labels
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
@@ -31,7 +32,6 @@ _FOLDS = 5
 _LABELS_PER_FOLD = 800
 FEWEST_TO_CHECK = 20
 _MOST_HELD_OUT = 300
-_READ_AT_ONCE = 20
 
 
 class Check(NamedTuple):
@@ -91,9 +91,9 @@ class RewardModel:
             wanted = sorted(chain.from_iterable(windows.values()))
             new = [index for index in wanted if index not in self._examples]
             query = feed.query.add_columns(labels.c.idx).where(labels.c.stream_id == stream.id)
-            for first in range(0, len(new), _READ_AT_ONCE):
-                part = labels.c.idx.in_(new[first : first + _READ_AT_ONCE])
-                for *columns, index in connection.execute(query.where(part)):
+            sizes = query.with_only_columns(labels.c.idx, feed.size).where(labels.c.idx.in_(new))
+            for portion in portions(connection.execute(sizes).all()):
+                for *columns, index in connection.execute(query.where(labels.c.idx.in_(portion))):
                     row = feed.to_row(columns)
                     example = Example(row["index"], _features(row), row["score"], row["weight"])
                     self._examples[index] = example

@@ -18,6 +18,8 @@ from afterdraw.web.watch import Watch
 
 T = TypeVar("T")
 
+_MOST_LEARNERS = 10_000
+
 
 class Site:
     def __init__(self, service: Service) -> None:
@@ -37,6 +39,11 @@ class Site:
         # Browsers share cookies between ports, so two services on one host need two names.
         public_key = self.store.key.public_key().public_bytes_raw()
         self.cookie = f"afterdraw_{sha256(public_key).hexdigest()[:8]}"
+
+    def remember_learner(self, key: bytes, token: Token) -> None:
+        if len(self.known_learners) >= _MOST_LEARNERS:  # one header has many spellings
+            self.known_learners.clear()
+        self.known_learners[key] = token
 
     def parse(self, work: Callable[..., T], *arguments: object) -> Awaitable[T]:
         """One at a time, since JSON can take many times its size, and on a thread of its own."""

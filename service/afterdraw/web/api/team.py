@@ -1,13 +1,16 @@
 """Routes for running a team of raters: their figures, gold, revisions and retractions."""
 
 from datetime import datetime
+from itertools import chain
 from typing import Annotated, Any, Self
 
 from fastapi import Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field, model_validator
 
 from afterdraw import jsontext
 from afterdraw.clock import from_datetime
+from afterdraw.log.export import gathered
 from afterdraw.reports.team import Team, team
 from afterdraw.review import gold, revising
 from afterdraw.shapes import Sanitized, Shape
@@ -111,10 +114,13 @@ def add_gold(caller: StreamOwner, new: NewGold) -> GoldId:
 @router.get("/gold", response_model=GoldTasks)
 def list_gold(caller: StreamOwner) -> Response:
     """The gold tasks in use: those for the current scoring question."""
-    with caller.store.database.read() as connection:
-        found = gold.list_gold(connection, caller.stream)
-    rows = [jsontext.dump_row({"id": g.number, **g.content, "score": g.score}) for g in found]
-    return Json(b'{"gold":[%b]}' % b",".join(rows))
+    rows = (
+        b"," * (i > 0) + jsontext.dump_row({"id": each.number, **each.content, "score": each.score})
+        for i, each in enumerate(gold.each_gold(caller.store, caller.stream))
+    )
+    return StreamingResponse(
+        gathered(chain([b'{"gold":['], rows, [b"]}"])), media_type=Json.media_type
+    )
 
 
 @router.delete("/gold/{id}", status_code=204)

@@ -62,7 +62,8 @@ def direct(
             try:
                 token = known or await authenticate(request)
                 caller = await authorise(request, token, _LEARNER.roles, stream)
-                site.known_learners[key] = token
+                if not known:
+                    site.remember_learner(key, token)
                 with Hold(site.room, token.id) as hold:
                     return await handle(Writer(request, caller.stream, token.id, hold))
             except Problem as problem:

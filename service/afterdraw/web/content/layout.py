@@ -27,7 +27,7 @@ def show(
     """In what is `judged`, no turn starts folded. With `steps`, a list's items are numbered."""
     layout = _Layout(view == "markdown", judged)
     if view == "json":
-        layout.json(value, indent=2 if len(jsontext.dump_exact(value)) < 500_000 else None)
+        layout.json(value, indent=True)
     elif steps and isinstance(value, list) and value:
         layout.steps(value, 1)
     else:

@@ -47,9 +47,13 @@ class Marker:
 
     def __call__(self, text: str) -> str:
         html = str(escape(text))
-        if hidden := "".join(filter(_is_hidden, set(text) - _PLAIN)):
-            return re.sub(rf"([{re.escape(hidden)}])\1*", self._mark, html)
-        return html
+        if not (hidden := set(filter(_is_hidden, set(text) - _PLAIN))):
+            return html
+        # A pattern tries each character past U+FFFF in turn, so those go in as one range.
+        low = re.escape("".join(sorted(c for c in hidden if c <= "\uffff")))
+        high = "\U00010000-\U0010ffff" if max(hidden) > "\uffff" else ""
+        runs = re.compile(rf"([{low}{high}])\1*")
+        return runs.sub(lambda run: self._mark(run) if run[1] in hidden else run[0], html)
 
     def _mark(self, run: re.Match[str]) -> str:
         name, title = _names(run[1])

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from afterdraw import jsontext
 from afterdraw.web.content.markdown import render_markdown
 from afterdraw.web.content.text import Marker
 from afterdraw.wording import counted
@@ -15,6 +16,7 @@ _INLINE_IMAGE = re.compile(r"data:image/(?:png|jpe?g|gif|webp);base64,([A-Za-z0-
 _IMAGE_SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"RIFF")
 _TINY_IMAGE = 3000  # characters; such an image is enlarged, pixel by pixel
 _CHUNK = 20_000  # characters that a browser lays out at once
+_MOST_INDENTED = 1_000_000  # characters
 _MARKDOWN_CHARACTERS = 200_000  # for one side of a decision
 
 
@@ -71,6 +73,8 @@ class Writer:
         with self.fold(f"Image as text, {counted(len(address), 'character')}"):
             self.text(address, "text raw")
 
-    def json(self, value: Any, indent: int | None = None) -> None:
-        source = json.dumps(value, ensure_ascii=False, indent=indent)
-        self.text(source, "text raw" if indent else "text literal")
+    def json(self, value: Any, *, indent: bool = False) -> None:
+        if indent and (source := jsontext.indented(value, _MOST_INDENTED, ensure_ascii=False)):
+            self.text(source, "text raw")
+        else:
+            self.text(json.dumps(value, ensure_ascii=False), "text literal")

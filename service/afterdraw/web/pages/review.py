@@ -1,10 +1,10 @@
 """The review page, and the pieces of it that hold one task."""
 
-import json
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
+from afterdraw import jsontext
 from afterdraw.chat import only_text
 from afterdraw.clock import SECOND
 from afterdraw.review import queue
@@ -23,7 +23,7 @@ _MOST_TO_CORRECT = 200_000  # characters that a correction starts from
 def form_values(rubric: Rubric, input: Any, output: Any, view: View = "verbatim") -> dict[str, Any]:
     """What the templates need to show a task and its questions."""
     text = only_text(output)
-    start = json.dumps(output, indent=2) if text is None else text
+    start = (jsontext.indented(output, _MOST_TO_CORRECT) or "") if text is None else text
     return {
         "rubric": rubric,
         "input": input,

@@ -8,10 +8,10 @@ from afterdraw.admin.streams import describe_stream, stream_names
 from afterdraw.problems import NotFound
 from afterdraw.reports.lookup import look_up
 from afterdraw.reports.team import team
-from afterdraw.review.gold import list_gold
+from afterdraw.review.gold import each_gold
 from afterdraw.review.rubrics import rubric_at
 from afterdraw.web.auth import StreamOwner
-from afterdraw.web.content.layout import View
+from afterdraw.web.content.layout import View, preview
 from afterdraw.web.pages.rendering import page_router, render_for
 from afterdraw.web.pages.review import form_values
 
@@ -22,10 +22,16 @@ router = page_router()
 def raters_page(request: Request, caller: StreamOwner) -> Response:
     store, token, stream = caller
     with store.database.read() as connection:
-        values = {"team": team(connection, stream), "gold": list_gold(connection, stream)}
+        figures = team(connection, stream)
+    gold = [
+        (each.number, preview(each.content["input"]), preview(each.content["output"]), each.score)
+        for each in each_gold(store, stream)
+    ]
     others = [name for name in stream_names(store, token) if name != stream.name]
     info = describe_stream(store, stream)
-    return render_for(request, caller, "raters.html", **values, info=info, others=others)
+    return render_for(
+        request, caller, "raters.html", team=figures, gold=gold, info=info, others=others
+    )
 
 
 @router.get("/streams/{stream}/decision")
