@@ -80,12 +80,15 @@ def test_a_stalled_body_and_endless_headers_are_let_go(api, stream, cleanup, mon
 
 def test_a_blank_line_after_a_reply_does_not_keep_a_connection_open(service, monkeypatch):
     monkeypatch.setattr(server, "IDLE_SECONDS", 1)
-    with live_server(service) as url, closing(HTTPConnection(url.partition("//")[2])) as client:
-        with suppress(ConnectionError):  # on a slow machine it is closed sooner
-            client.request("GET", "/healthz")
-            client.getresponse().read()
-            client.sock.sendall(b"\r\n")
-            assert client.sock.recv(1) == b""
+    with (
+        live_server(service) as url,
+        closing(HTTPConnection(url.partition("//")[2])) as client,
+        suppress(ConnectionError),  # on a slow machine it is closed sooner
+    ):
+        client.request("GET", "/healthz")
+        client.getresponse().read()
+        client.sock.sendall(b"\r\n")
+        assert client.sock.recv(1) == b""
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from afterdraw.db.database import Database, Values, content_bytes
 from afterdraw.db.portions import portions, size_of
 from afterdraw.db.tables import metadata
 
-_PAGES_AT_ONCE = 4096
+_PAGES_AT_ONCE = 8192
 _ROW_BYTES = 500  # in memory, beside its content
 _LARGE_BYTES = 200_000
 

@@ -16,14 +16,14 @@ from afterdraw.db.database import Database, Values, content_bytes
 from afterdraw.problems import SetupError, Unavailable
 
 _WRITER_PRAGMAS = (
-    "page_size = 16384",
+    "page_size = 8192",  # each new id rewrites a page of its index; smaller ones waste disk
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
     "secure_delete = ON",  # a row that is moved or erased leaves no copy in its old page
-    "cache_size = -32768",  # KiB
+    "cache_size = -8192",  # KiB; more is slower, as it fills with content that nobody reads
     "temp_store = MEMORY",
-    "wal_autocheckpoint = 1024",  # pages
+    "wal_autocheckpoint = 2048",  # pages
     "journal_size_limit = 67108864",
 )
 _WRITE_WAIT_SECONDS = 20
