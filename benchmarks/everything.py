@@ -86,7 +86,10 @@ def rate(watch):
     call("POST S/raters/{id}/retract", {}, id=made["id"])
     call("DELETE S/raters/{id}", id=made["id"])
     call("DELETE /v1/tokens/{id}", id=made["id"])
-    call("GET /signin/{code}", code=call("POST /v1/invites", grant)["link"].rpartition("/")[2])
+    code = call("POST /v1/invites", grant)["link"].rpartition("/")[2]
+    call("GET /signin/{code}", code=code)
+    call("POST /signin/{code}", code=code)
+    call("POST /signout")
 
 
 def train(watch):

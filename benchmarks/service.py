@@ -42,7 +42,7 @@ class Subject:
         self.connection.request(method, path, data, {"Authorization": f"Bearer {token}"})
         response = self.connection.getresponse()
         content = response.read()
-        if response.status >= 300:
+        if response.status >= 400:
             raise RuntimeError(content)
         return content
 

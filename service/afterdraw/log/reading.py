@@ -1,5 +1,6 @@
 """Reading a log by index. Entries never change, so no read needs a long transaction."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ from afterdraw.db.portions import portions, size_of
 from afterdraw.log.logs import DECISIONS, LogKind
 from afterdraw.log.stream import Stream
 from afterdraw.protocol.entries import TIME_AT, decode_decisions
+
+Headers = tuple[NDArray[np.intp], NDArray[np.void]]
+"""Decisions' indices, and their headers as named columns."""
 
 PAGE = 50_000
 """Entries to read at once."""
@@ -72,12 +76,16 @@ def index_portions(
     return list(portions(enumerate(found, start)))
 
 
-def read_headers(
-    connection: Connection, stream: Stream, start: int, end: int
-) -> tuple[NDArray[np.intp], NDArray[np.void]]:
-    """The indices of the decisions in a range of the decision log, and their headers."""
-    wanted = {"stream": stream.id, "start": start, "end": end}
-    numbers, digits = connection.execute(_HEADERS, wanted).one()
-    indices = np.fromstring(numbers or "", np.intp, sep=" ")
-    order = indices.argsort(kind="stable")  # an aggregate promises none
-    return indices[order], decode_decisions(bytes.fromhex(digits or ""))[order]
+def header_pages(connection: Connection, stream: Stream, start: int, end: int) -> Iterator[Headers]:
+    """Of the decisions in a range of the decision log. An empty range has one empty page."""
+    for first in range(start, max(end, start + 1), PAGE):
+        wanted = {"stream": stream.id, "start": first, "end": min(first + PAGE, end)}
+        numbers, digits = connection.execute(_HEADERS, wanted).one()
+        indices = np.fromstring(numbers or "", np.intp, sep=" ")
+        order = indices.argsort(kind="stable")  # an aggregate promises none
+        yield indices[order], decode_decisions(bytes.fromhex(digits or ""))[order]
+
+
+def read_headers(connection: Connection, stream: Stream, start: int, end: int) -> Headers:
+    indices, headers = zip(*header_pages(connection, stream, start, end), strict=True)
+    return np.concatenate(indices), np.concatenate(headers)

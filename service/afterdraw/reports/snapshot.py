@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from afterdraw.db.tables import decision_log, labels, models
 from afterdraw.log.logs import DECISIONS
-from afterdraw.log.reading import first_since, read_entries, read_headers
+from afterdraw.log.reading import first_since, header_pages, read_entries
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.protocol import entries
@@ -82,10 +82,9 @@ class Snapshot:
     def undrawn(self, start: int, end: int, key: int = ALL) -> int:
         if end <= self.drawn_size:
             return 0
-        start = max(start, self.drawn_size)
-        _, headers = read_headers(self.connection, self.stream, start, end)
-        numbers = headers["model"]
-        return len(numbers) if key == ALL else int(np.count_nonzero(numbers == key))
+        pages = header_pages(self.connection, self.stream, max(start, self.drawn_size), end)
+        numbers = (headers["model"] for _, headers in pages)
+        return sum(len(x) if key == ALL else int(np.count_nonzero(x == key)) for x in numbers)
 
     def sums(self, start: int, end: int, key: int = ALL) -> Sums:
         return self.slices(start, end, [key]).get(key) or Sums.zero(self.grid)

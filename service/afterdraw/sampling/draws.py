@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, select, update
 from afterdraw.background import each_of
 from afterdraw.db.tables import decision_heads, decision_log, oversight_heads, streams, tasks
 from afterdraw.log.logs import OVERSIGHT, OpenLog
-from afterdraw.log.reading import PAGE, read_headers
+from afterdraw.log.reading import header_pages
 from afterdraw.log.store import Store
 from afterdraw.log.stream import Stream
 from afterdraw.problems import Unavailable
@@ -94,8 +94,7 @@ def draw_spans(store: Store, spans: list[Span], seed: Seed) -> None:
 def _chances(connection: Connection, span: Span) -> _Chances:
     """The decisions' indices and thresholds."""
     indices, thresholds = [], []
-    for first in range(span.start, span.end, PAGE):
-        found, headers = read_headers(connection, span.stream, first, min(first + PAGE, span.end))
+    for found, headers in header_pages(connection, span.stream, span.start, span.end):
         indices.append(found)
         thresholds.append(headers["threshold"].astype(np.uint64))
     return np.concatenate(indices), np.concatenate(thresholds)

@@ -56,9 +56,9 @@ class Fit:
         # With the variance of one coin flip added, so that a few equal scores do not make it sure.
         self._variance = (weights @ (scores - self.mean) ** 2 + 0.25) / (weights.sum() + 1)
         matrix = _matrix([example.features for example in examples])
-        numbers = np.zeros(COLUMNS, np.int32)  # of the columns in use
-        numbers[matrix.indices] = 1
-        self._columns = np.flatnonzero(numbers)
+        in_use, numbers = np.zeros(COLUMNS, np.bool_), np.empty(COLUMNS, np.int32)
+        in_use[matrix.indices] = True
+        self._columns = np.flatnonzero(in_use)
         numbers[self._columns] = np.arange(len(self._columns))
         parts = matrix.data.astype(float), numbers[matrix.indices], matrix.indptr
         matrix = csr_array(parts, (len(examples), len(self._columns)))
