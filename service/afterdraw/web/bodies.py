@@ -8,16 +8,20 @@ from collections.abc import Callable, Coroutine, Iterator
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
+from pydantic import ValidationError
 
 from afterdraw import jsontext
 from afterdraw.problems import Invalid, TooLarge, UnsupportedEncoding, quoted
 from afterdraw.settings import Settings
+from afterdraw.shapes import Shape
 from afterdraw.web.auth import authenticate
 from afterdraw.web.room import Hold
 from afterdraw.web.site import site_of
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Shape)
 
 _INLINE_BYTES = 64 * 1024  # beside other requests, longer bodies are parsed on a thread
 _GZIP = 16 + zlib.MAX_WBITS
@@ -87,6 +91,17 @@ async def read_body(
     if len(body) <= (_PIECE if hold.is_alone else _INLINE_BYTES):
         return parse(body, site.settings)
     return await site.parse(parse, body, site.settings)
+
+
+def read_shape(shape: type[S], body: bytes, limits: Settings) -> S:
+    """For a route that bypasses FastAPI, with the same refusals."""
+    _check_size(len(body), limits.max_decision_bytes)
+    _, value = _json(body, limits)
+    try:
+        return shape.model_validate(value)
+    except ValidationError as invalid:
+        errors = [error | {"loc": ("body", *error["loc"])} for error in invalid.errors()]
+        raise RequestValidationError(errors, body=value) from None
 
 
 def _json(body: bytes, limits: Settings) -> tuple[bytes, Any]:

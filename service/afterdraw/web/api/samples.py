@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import Request, Response
+from fastapi import Response
 from pydantic import Field
 
 from afterdraw.sampling.flips import Flip, commit_flips, draw_flips
@@ -15,10 +15,8 @@ from afterdraw.shapes import Key, Shape
 from afterdraw.web.api.decisions import Receipt, Situation
 from afterdraw.web.api.routing import api_router
 from afterdraw.web.api.writing import Writer, direct
-from afterdraw.web.auth import Learner
+from afterdraw.web.bodies import read_shape
 from afterdraw.web.replies import Json
-from afterdraw.web.room import Hold
-from afterdraw.web.site import site_of
 
 router = api_router("Learners")
 
@@ -56,15 +54,13 @@ class Bit(Shape):
     bit: bool
 
 
-def _writer(request: Request, caller: Learner) -> Writer:
-    return Writer(
-        request, caller.stream, caller.token.id, Hold(site_of(request).room, caller.token.id)
-    )
-
-
 async def _close(writer: Writer, offer_id: str, status: int) -> Response:
     receipt, checkpoint = await writer.commit(close_offers, offer_id)
     return Json(receipt | {"checkpoint": checkpoint}, status)
+
+
+def _json_of(model: type[Shape]) -> dict[str, Any]:
+    return {"application/json": model.model_json_schema()}
 
 
 def _creates(model: type[Shape]) -> dict[str, Any]:
@@ -72,9 +68,7 @@ def _creates(model: type[Shape]) -> dict[str, Any]:
     return {"status_code": 201, "response_model": model, "responses": {200: repeat}}
 
 
-@direct(
-    router.post, "/samples", {"application/json": Sample.model_json_schema()}, **_creates(Sampled)
-)
+@direct(router.post, "/samples", _json_of(Sample), **_creates(Sampled))
 async def take_sample(writer: Writer) -> Response:
     """Commit weights, and only then pick an option by them. The result is an ordinary decision.
 
@@ -85,9 +79,7 @@ async def take_sample(writer: Writer) -> Response:
     return await _close(writer, offer.id, 201 if is_new else 200)
 
 
-@direct(
-    router.post, "/strings", {"application/json": Situation.model_json_schema()}, **_creates(Opened)
-)
+@direct(router.post, "/strings", _json_of(Situation), **_creates(Opened))
 async def open_string(writer: Writer) -> Response:
     """Open a string of bits. In ten minutes it becomes a decision, ended or not."""
     offer = await writer.read(partial(read_offer, is_string=True))
@@ -95,16 +87,17 @@ async def open_string(writer: Writer) -> Response:
     return Json({"id": offer.id}, 201 if is_new else 200)
 
 
-@router.post("/strings/bits")
-async def next_bit(request: Request, caller: Learner, wanted: NextBit) -> Bit:
+@direct(router.post, "/strings/bits", _json_of(NextBit), response_model=Bit)
+async def next_bit(writer: Writer) -> Response:
     """Commit a bit's probability, and only then draw it. A repeat gets the same bit."""
-    writer = _writer(request, caller)
+    wanted = await writer.read(partial(read_shape, NextBit))
     flip = Flip(str(wanted.id), wanted.position, wanted.probability)
     await writer.commit(commit_flips, flip)
-    return Bit(bit=(await writer.commit(draw_flips, flip)).result)
+    return Json({"bit": (await writer.commit(draw_flips, flip)).result})
 
 
-@router.post("/strings/end", response_model=Sampled)
-async def end_string(request: Request, caller: Learner, string: OpenString) -> Response:
+@direct(router.post, "/strings/end", _json_of(OpenString), response_model=Sampled)
+async def end_string(writer: Writer) -> Response:
     """Commit the string as a decision, whose output is its bits. A repeat changes nothing."""
-    return await _close(_writer(request, caller), str(string.id), 200)
+    string = await writer.read(partial(read_shape, OpenString))
+    return await _close(writer, str(string.id), 200)

@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from fastapi import Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
 
 from afterdraw.access.roles import Role
 from afterdraw.log.sequencer import Committed, Item, Result, Step
@@ -66,7 +67,7 @@ def direct(
                     site.remember_learner(key, token)
                 with Hold(site.room, token.id) as hold:
                     return await handle(Writer(request, caller.stream, token.id, hold))
-            except Problem as problem:
+            except (Problem, RequestValidationError) as problem:
                 if known and not isinstance(problem, Unavailable):
                     site.known_learners.pop(key, None)
                     await authenticate(request)  # a revoked token is told that, and nothing else
