@@ -1,7 +1,8 @@
 """Group commit. One writer takes the requests that wait, commits once, and then replies.
 
-There is no timer: an idle server commits at once, and a busy one forms large groups. Each stream
-has a queue of its own and a share of each group, so one stream's flood does not hold up another.
+There is no timer: the writer is woken after a few turns of the event loop, which on an idle server
+take microseconds, and on a busy one bring in a large group. Each stream has a queue of its own and
+a share of each group, so one stream's flood does not hold up another.
 """
 
 import asyncio
@@ -27,6 +28,7 @@ LiveTokens = Callable[[Connection, Collection[int]], Collection[int]]
 """Gives those of the tokens that have not been revoked."""
 
 _SHARE_BYTES = 2**20  # of one group, for one stream
+_TURNS = 8
 
 
 class Committed(NamedTuple, Generic[Result]):
@@ -48,28 +50,39 @@ class _Request:
 class Sequencer:
     def __init__(self, store: Store, live_tokens: LiveTokens) -> None:
         self._store, self._live_tokens = store, live_tokens
-        self._changed = threading.Condition()  # guards the two fields below
+        self._changed = threading.Condition()  # guards the three fields below
         self._waiting = defaultdict[int, deque[_Request]](deque)
-        self._stopping = False
+        self._due = self._stopping = False
+        self._gathering: asyncio.AbstractEventLoop | None = None  # whose turns are being counted
 
     def submit(
         self, stream: Stream, token_id: int, step: Step[Item, Result], item: Item, size: int
     ) -> asyncio.Future[Committed[Result]]:
         """Queue a write. The result comes only after its commit. Call this from the event loop."""
-        reply = asyncio.get_running_loop().create_future()
+        reply = (loop := asyncio.get_running_loop()).create_future()
         with self._changed:
             if self._stopping:
                 raise Unavailable("The server is shutting down. Send the request again.")
             self._waiting[stream.id].append(_Request(stream, token_id, step, item, size, reply))
-            self._changed.notify()
+        if self._gathering is not loop:
+            self._gather(loop, _TURNS)
         return reply
+
+    def _gather(self, loop: asyncio.AbstractEventLoop, turns: int) -> None:
+        self._gathering = loop if turns else None
+        if turns:
+            loop.call_soon(self._gather, loop, turns - 1)
+            return
+        with self._changed:
+            self._due = True
+            self._changed.notify()
 
     def run(self) -> None:
         """Step until stopped, and until nothing that was accepted still waits."""
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._waiting or self._stopping)
-                if not self._waiting:
+                self._changed.wait_for(lambda: self._due or self._stopping)
+                if self._stopping and not self._waiting:
                     return
             self.step()
 
@@ -95,6 +108,7 @@ class Sequencer:
                     room -= group[-1].size
                 if not queue:
                     del self._waiting[stream_id]
+            self._due = bool(self._waiting)
         return group
 
     def _settle(self, group: list[_Request]) -> None:
