@@ -32,7 +32,7 @@ PAGE = 50_000
 
 
 def _bisection() -> Select[Any]:
-    """In the database, since a statement for each step would cost ten times as much."""
+    """In the database, to spare a statement for each step."""
     start, end = (cast(bindparam(name), BigInteger) for name in ("start", "end"))
     steps = select(start.label("low"), end.label("high")).cte(recursive=True)
     (low, high), log = steps.c, DECISIONS.rows.c
